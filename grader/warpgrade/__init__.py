@@ -1,0 +1,1 @@
+"""Warpgrade builds, runs and scores CUDA assignments."""

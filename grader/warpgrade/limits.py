@@ -1,0 +1,30 @@
+"""Every limit on a submission. docs/security.md lists them for people."""
+
+from warpgrade.process import Limits
+
+MIB = 1 << 20
+GIB = 1 << 30
+
+SOURCE_BYTES = 1 * MIB
+
+COMPILE = Limits(
+    wall_s=600,
+    cpu_s=90,
+    memory_bytes=4 * GIB,
+    processes=32,
+    output_bytes=16 * MIB,
+    file_bytes=256 * MIB,
+)
+RUN = Limits(memory_bytes=12 * GIB, processes=16, output_bytes=16 * MIB, file_bytes=256 * MIB)
+
+# One call of the student's code on a GPU may take the larger of these.
+GPU_CALL_S = 4.0
+GPU_CALL_YARDSTICKS = 400
+# One call under compute-sanitizer.
+SANITIZED_CALL_S = 60.0
+# The emulator is limited in CPU time, so that a busy machine cannot cause a timeout. The wall
+# limit only ends a submission that sleeps.
+EMULATED_CALL_CPU_S = 20.0
+EMULATED_CALL_WALL_S = 120.0
+# After this many timeouts, the cases that remain count as timeouts too.
+TIMEOUTS = 8

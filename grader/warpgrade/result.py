@@ -1,0 +1,234 @@
+"""The result of one grading. Reports and exports read this and nothing else."""
+
+import dataclasses
+import json
+import os
+import types
+import typing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from warpgrade.errors import UsageError
+
+FORMAT = 1
+
+Verdict = Literal[
+    "pass", "wrong", "compile-error", "crash", "timeout", "refused", "needs-gpu", "grader-fault"
+]
+# "too-slow": a timed case that was, or would be, past the time limit. It costs speed points only.
+CaseVerdict = Literal["pass", "wrong", "crash", "timeout", "too-slow", "not-run"]
+Severity = Literal["error", "advice"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something wrong or slow, on a line of the student's file where one is known."""
+
+    kind: str
+    severity: Severity
+    message: str
+    line: int | None = None
+    other_line: int | None = None
+    case: str | None = None
+
+
+@dataclass(frozen=True)
+class Element:
+    """One wrong element. The values are text, since JSON has no NaN and no complex numbers."""
+
+    index: tuple[int, ...]
+    got: str
+    expected: str
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """Where one output differs from the reference."""
+
+    buffer: str
+    shape: tuple[int, ...]
+    bad: int
+    total: int
+    first: tuple[Element, ...]
+    # One string a row. A digit is the share of bad elements in its cell: 0 none, 9 all.
+    error_map: tuple[str, ...]
+    cause: str
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A grid of values, row by row. None stands for a value that is not finite."""
+
+    title: str
+    width: int
+    height: int
+    values: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The raw measurements behind a case's times, one entry a repetition."""
+
+    runner_ms: tuple[float, ...]
+    judge_ms: tuple[float, ...]
+    yardstick_ms: tuple[float, ...]
+    noise: float
+    # "judge" when the runner's times were contradicted and the judge's were charged instead.
+    clock: Literal["runner", "judge"]
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    group: str
+    verdict: CaseVerdict
+    message: str = ""
+    timed: bool = False
+    held_back: bool = False
+    mse: float | None = None
+    nrmse: float | None = None
+    # The shares of the norm's tolerance and of the worst element's bound that were used.
+    norm_used: float | None = None
+    worst: float | None = None
+    time_ms: float | None = None
+    yardstick_ms: float | None = None
+    rate: float | None = None
+    flops: float | None = None
+    least_bytes: float | None = None
+    traffic_bytes: float | None = None
+    timing: Timing | None = None
+    mismatches: tuple[Mismatch, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+
+    @property
+    def ratio(self) -> float | None:
+        """Speed as a multiple of the yardstick's."""
+        return self.yardstick_ms / self.time_ms if self.yardstick_ms and self.time_ms else None
+
+
+@dataclass(frozen=True)
+class GroupScore:
+    name: str
+    passed: bool
+    correctness: float
+    max_correctness: float
+    speed: float | None
+    max_speed: float
+    ratio: float | None
+    zero_ratio: float
+    full_ratio: float
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    capability: str
+    multiprocessors: int
+    driver: str
+    # Datasheet limits, at the precision that the assignment computes in.
+    peak_flops: float
+    peak_bytes_per_s: float
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """What one of the student's kernels takes from a multiprocessor."""
+
+    name: str
+    registers: int
+    spill_bytes: int
+    stack_bytes: int
+    shared_bytes: int
+    block_threads: int | None = None
+    occupancy: float | None = None
+
+
+@dataclass(frozen=True)
+class Rung:
+    """A step of the assignment's ladder, and its speed as a multiple of the yardstick's."""
+
+    name: str
+    ratio: float
+    idea: str
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    sha256: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Result:
+    assignment: str
+    title: str
+    backend: str
+    seed: int
+    verdict: Verdict
+    score: float | None
+    max_score: float
+    provisional: bool
+    summary: str
+    source: Source
+    assignment_sha256: str
+    graded_at: str
+    isolation: str
+    correctness_only: bool = False
+    # The --only patterns of a partial grading.
+    only: tuple[str, ...] = ()
+    toolchain: dict[str, str] = field(default_factory=dict)
+    gpu: Gpu | None = None
+    yardstick: str = ""
+    rate_unit: str = ""
+    cases: tuple[CaseResult, ...] = ()
+    groups: tuple[GroupScore, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    kernels: tuple[Kernel, ...] = ()
+    ladder: tuple[Rung, ...] = ()
+    # What the compiler or the program printed.
+    output: str = ""
+    notes: tuple[str, ...] = ()
+    # Reasons for a person to look at this grading.
+    review: tuple[str, ...] = ()
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **dataclasses.asdict(self)}, allow_nan=False) + "\n"
+
+    def save(self, path: Path) -> None:
+        write_whole(path, self.to_json())
+
+    @staticmethod
+    def load(path: Path) -> "Result":
+        try:
+            data = json.loads(path.read_bytes())
+            if data["format"] > FORMAT:
+                raise UsageError(f"{path} was written by a newer Warpgrade. Upgrade to read it.")
+            return typing.cast(Result, _restore(Result, data))
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise UsageError(f"{path} is not a Warpgrade result: {error}") from error
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a file so that a reader, or a rerun after a kill, never sees half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)
+
+
+def _restore(kind: Any, value: Any) -> Any:
+    """Rebuild the dataclasses and tuples that JSON flattened."""
+    if value is None:
+        return None
+    origin = typing.get_origin(kind)
+    if origin is types.UnionType:
+        return _restore(typing.get_args(kind)[0], value)
+    if origin is tuple:
+        return tuple(_restore(typing.get_args(kind)[0], item) for item in value)
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        fields = [each for each in dataclasses.fields(kind) if each.name in value]
+        return kind(**{each.name: _restore(each.type, value[each.name]) for each in fields})
+    return value
