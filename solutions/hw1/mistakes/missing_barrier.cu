@@ -6,9 +6,13 @@
 
 constexpr int tile = 16;
 
-dim3 getDimGrid(const int, const int n) { return dim3(n / tile, n / tile); }
+dim3 getDimGrid(const int, const int n) {
+  return dim3(n / tile, n / tile);
+}
 
-dim3 getDimBlock(const int, const int) { return dim3(tile, tile); }
+dim3 getDimBlock(const int, const int) {
+  return dim3(tile, tile);
+}
 
 __global__ void kernelFunc(float* ad, float* bd, float* cd, const int m, const int n) {
   __shared__ float a_tile[tile][tile];

@@ -5,9 +5,13 @@
 
 constexpr int block_side = 16;
 
-dim3 getDimGrid(const int, const int n) { return dim3(n / block_side, n / block_side); }
+dim3 getDimGrid(const int, const int n) {
+  return dim3(n / block_side, n / block_side);
+}
 
-dim3 getDimBlock(const int, const int) { return dim3(block_side, block_side); }
+dim3 getDimBlock(const int, const int) {
+  return dim3(block_side, block_side);
+}
 
 __global__ void kernelFunc(float* ad, float* bd, float* cd, const int m, const int n) {
   const int row = blockIdx.y * block_side + threadIdx.y;

@@ -1,0 +1,25 @@
+// The kernel writes through a pointer that was never given any memory.
+// Verdict: crash
+// Caught on: cpu gpu
+#include "bmm.h"
+
+constexpr int block_side = 16;
+
+dim3 getDimGrid(const int, const int n) {
+  return dim3(n / block_side, n / block_side);
+}
+
+dim3 getDimBlock(const int, const int) {
+  return dim3(block_side, block_side);
+}
+
+__device__ float* partial_sums;
+
+__global__ void kernelFunc(float* ad, float* bd, float* cd, const int m, const int n) {
+  const int row = blockIdx.y * block_side + threadIdx.y;
+  const int column = blockIdx.x * block_side + threadIdx.x;
+  float sum = 0;
+  for (int k = 0; k < n; ++k) sum += mem2d(ad, m, row, k) * mem2d(bd, m, k, column);
+  partial_sums[row * n + column] = sum;
+  mem2d(cd, m, row, column) = partial_sums[row * n + column];
+}
