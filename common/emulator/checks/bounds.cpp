@@ -1,0 +1,138 @@
+#include "bounds.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <cstring>
+
+#include "../runtime/scheduler.h"
+#include "races.h"
+
+extern "C" uint3 threadIdx, blockIdx;
+extern "C" dim3 blockDim, gridDim;
+
+namespace emulator::checks {
+namespace {
+
+bool within(uintptr_t address, const void* object, size_t bytes) {
+  return address - reinterpret_cast<uintptr_t>(object) < bytes;
+}
+
+bool is_built_in(uintptr_t address) {
+  return within(address, running.launch->closure, running.launch->closure_bytes) ||
+         within(address, &threadIdx, sizeof(uint3)) || within(address, &blockIdx, sizeof(uint3)) ||
+         within(address, &blockDim, sizeof(dim3)) || within(address, &gridDim, sizeof(dim3));
+}
+
+bool is_mapped(uintptr_t address) {
+  unsigned char resident = 0;
+  return mincore(reinterpret_cast<void*>(address / getpagesize() * getpagesize()), 1, &resident) ==
+         0;
+}
+
+// Whether an argument of the kernel points to other than device memory, just before the address.
+bool comes_from_host_argument(uintptr_t address) {
+  constexpr size_t reach = 1 << 20;
+  const auto* const closure = static_cast<const char*>(running.launch->closure);
+  for (size_t at = 0; at + sizeof(void*) <= running.launch->closure_bytes; at += sizeof(void*)) {
+    uintptr_t word = 0;
+    std::memcpy(&word, closure + at, sizeof(word));
+    if (address - word < reach && find_region(word) == nullptr) return true;
+  }
+  return false;
+}
+
+// The library's own data holds literals and constant tables. Looking it up is slow, so the last
+// few pages are remembered.
+bool is_library_data(uintptr_t address) {
+  static std::array<uintptr_t, 64> known_pages;
+  const uintptr_t page = address / 4096;
+  uintptr_t& known = known_pages[page % known_pages.size()];
+  if (page == 0 || (known != page && !in_loaded_library(address))) return false;
+  known = page;
+  return true;
+}
+
+[[noreturn]] void report_stray(uintptr_t address, __wg::Access access) {
+  const bool on_heap = address < reinterpret_cast<uintptr_t>(sbrk(0));
+  if (is_mapped(address) && (on_heap || comes_from_host_argument(address))) {
+    report(kinds::host_pointer,
+           format("%s %s host memory, which a GPU cannot reach. Pass the kernel a pointer from "
+                  "cudaMalloc, and copy the data there with cudaMemcpy.",
+                  who().c_str(), verb(access)));
+  } else if (address < (1 << 24)) {
+    report(kinds::out_of_bounds,
+           format("%s %s through a null pointer.", who().c_str(), verb(access)));
+  } else {
+    report(kinds::out_of_bounds,
+           format("%s %s an address far from every allocation. Check the index for overflow, for "
+                  "an unsigned value below zero, and for a variable that was never set.",
+                  who().c_str(), verb(access)));
+  }
+  abandon_launch(cudaErrorIllegalAddress);
+}
+
+std::string describe_overrun(const Region& region, uintptr_t address, size_t bytes) {
+  const std::string name = region.describe();
+  if (region.is_freed) return name + ", which has been freed.";
+  const auto offset = static_cast<ptrdiff_t>(address - region.base);
+  const auto size = static_cast<ptrdiff_t>(bytes);
+  const char* const advice =
+      &region == &dynamic_shared()
+          ? "Its size, in bytes, is the third value between <<< and >>>."
+          : "Check the index, and guard the threads that fall past the edge of the data.";
+  if (bytes <= 8 && offset % size == 0 && region.bytes % bytes == 0) {
+    return format("element %td of %s, which has %zu elements. %s", offset / size, name.c_str(),
+                  region.bytes / bytes, advice);
+  }
+  return format("bytes %td to %td of %s, which has %zu bytes. %s", offset, offset + size - 1,
+                name.c_str(), region.bytes, advice);
+}
+
+}  // namespace
+
+Region* locate(uintptr_t address, size_t bytes, __wg::Access access, Pc pc) {
+  if (is_built_in(address)) return nullptr;
+  Region* const region = find_region(address);
+  if (region == nullptr) {
+    if (!is_library_data(address)) report_stray(address, access);
+    return nullptr;
+  }
+  if (region->holds(address, bytes) && !region->is_freed) return region;
+  if (is_news(kinds::out_of_bounds, pc)) {
+    report(kinds::out_of_bounds, format("%s %s %s", who().c_str(), verb(access),
+                                        describe_overrun(*region, address, bytes).c_str()));
+  }
+  const bool harmless = address + bytes <= region->base + region->bytes + region->padding;
+  if (!harmless) abandon_launch(cudaErrorIllegalAddress);
+  return nullptr;
+}
+
+void check_host_access(uintptr_t address, __wg::Access access, Pc pc) {
+  const Region* const region = find_region(address);
+  if (region == nullptr || region->space == Space::managed || region->space == Space::pinned)
+    return;
+  if (!is_news(kinds::device_pointer, pc)) return;
+  report(
+      kinds::device_pointer,
+      format("Host code %s %s, which is in device memory. The CPU cannot reach it on a real "
+             "GPU: use %s, or do the work in a kernel.",
+             verb(access), region->describe().c_str(),
+             region->is_allocation ? "cudaMemcpy" : "cudaMemcpyToSymbol or cudaMemcpyFromSymbol"));
+}
+
+void report_misaligned(uintptr_t address, size_t alignment) {
+  if (running.thread == nullptr || is_local(address)) return;
+  const Region* const region = find_region(address);
+  if (region == nullptr) return;  // The access itself will be reported.
+  report(kinds::misaligned,
+         format("%s accesses %s at byte %td with a type that must start at a multiple of %zu "
+                "bytes. Use a vector type only where the index is a multiple of its length, and "
+                "keep row lengths and padding so too.",
+                who().c_str(), region->describe().c_str(),
+                static_cast<ptrdiff_t>(address - region->base), alignment));
+  abandon_launch(cudaErrorMisalignedAddress);
+}
+
+}  // namespace emulator::checks

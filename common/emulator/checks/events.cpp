@@ -1,0 +1,80 @@
+// Passes each event to the checks that it concerns.
+#include "access.h"
+#include "uninitialised.h"
+
+namespace emulator::checks {
+namespace {
+
+using __wg::Access;
+
+void settle_last_store() {
+  judge_last_store();
+  inspect_watched_store();
+}
+
+}  // namespace
+
+std::array<Region*, 512> recent_regions{};
+
+void launch_starts() {
+  order_launch();
+  sample_launch();
+}
+
+void launch_ends() {
+  forget_last_store();
+  report_uninitialised_reads();
+  report_traffic();
+  recent_regions = {};
+}
+
+void block_runs(Block& block, bool is_new) {
+  order_block(block, is_new);
+  sample_block(block, is_new);
+}
+
+void block_ends() {
+  analyse_records();
+}
+
+void thread_pauses() {
+  settle_last_store();
+}
+
+void barrier_completes() {
+  order_barrier();
+  analyse_records();
+}
+
+void access(uintptr_t address, size_t bytes, Access access, Pc pc) {
+  if (!checking || bytes == 0 || is_local(address)) return;
+  if (running.thread == nullptr) return check_host_access(address, access, pc);
+  if (is_write(access)) settle_last_store();
+
+  Region* region = recent_region(address);
+  if (region == nullptr || !region->holds(address, bytes)) {
+    region = locate(address, bytes, access, pc);
+    if (region == nullptr) return;
+    recent_region(address) = region;
+  }
+  if (region->space == Space::constant) return;
+
+  const Touch touch{*region, address - region->base, bytes, access, pc};
+  Cell* const cells = region->shadow.prepare(touch.offset, bytes, region->bytes);
+  const size_t count = bytes >> __builtin_ctzl(region->shadow.grain);
+  if (!is_write(access) || is_atomic(access)) check_initialised(touch, cells, count);
+  if (is_write(access)) watch_store(touch);
+  check_races(touch, cells, count);
+
+  if (access == Access::copy_landing) return;
+  if (region->space != Space::shared) traffic.global_bytes += bytes;
+  if (traffic.sampling && !is_atomic(access)) record(touch);
+}
+
+void aligned_access(uintptr_t address, size_t bytes, Access kind, Pc pc) {
+  const size_t alignment = std::min<size_t>(bytes & -bytes, 16);
+  if (alignment != 0 && address % alignment != 0) report_misaligned(address, alignment);
+  access(address, bytes, kind, pc);
+}
+
+}  // namespace emulator::checks

@@ -1,0 +1,25 @@
+// What the runtime tells the checks. It calls these only when `checking` is true.
+#pragma once
+
+#include "../runtime/block.h"
+
+namespace emulator::checks {
+
+void launch_starts();
+void launch_ends();
+// The block starts (`is_new`), or resumes after a pause.
+void block_runs(Block& block, bool is_new);
+void block_ends();
+// The running thread is about to wait or to end.
+void thread_pauses();
+
+void barrier_completes();
+void lanes_synchronise(unsigned warp, unsigned lanes);
+void fence(bool whole_device);
+
+// The running code is about to access memory. These end the launch if that would do harm.
+void access(uintptr_t address, size_t bytes, __wg::Access access, Pc pc);
+// The same, for an address that must be a multiple of its size.
+void aligned_access(uintptr_t address, size_t bytes, __wg::Access access, Pc pc);
+
+}  // namespace emulator::checks

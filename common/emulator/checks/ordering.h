@@ -1,0 +1,51 @@
+// Decides whether an earlier access is ordered before the running thread's next one.
+//
+// Launches, barriers and warp collectives are modelled exactly. A hand-off through a flag is
+// modelled generously: reading a flag that was written at time t orders all that had been fenced
+// by t, whoever fenced it. That finds a missing fence or flag, and never blames a correct one.
+#pragma once
+
+#include "../runtime/block.h"
+#include "shadow.h"
+
+namespace emulator::checks {
+
+struct Clock {
+  Time now = 1;
+  Time launch_start = 1;
+  Time block_start = 1;
+  Time turn_start = 1;  // When the running block started or last resumed.
+  Time barrier = 1;     // The running block's last barrier, or else its start.
+};
+extern Clock clock;
+
+inline bool is_write(__wg::Access access) {
+  return access != __wg::Access::read && access != __wg::Access::volatile_read;
+}
+inline bool is_volatile(__wg::Access access) {
+  return access == __wg::Access::volatile_read || access == __wg::Access::volatile_write;
+}
+inline bool is_atomic(__wg::Access access) {
+  return access == __wg::Access::atomic_sum || access == __wg::Access::atomic_other;
+}
+// Accesses that threads may make to one place at the same time.
+inline bool is_signal(__wg::Access access) {
+  return is_volatile(access) || is_atomic(access);
+}
+
+// A quick test, enough for most accesses: it came before this block's last barrier.
+inline bool before_barrier(Time time) {
+  return time >= clock.turn_start && time < clock.barrier;
+}
+
+void order_launch();
+void order_block(const Block& block, bool is_new);
+void order_barrier();
+// The running thread has read a signal that was written at `time`.
+void acquire(Time time);
+
+uint64_t block_running_at(Time time);
+bool is_ordered(const Stamp& earlier);
+bool fenced_since_barrier();
+
+}  // namespace emulator::checks

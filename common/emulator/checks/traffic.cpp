@@ -1,0 +1,199 @@
+#include "traffic.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "requests.h"
+
+namespace emulator::checks {
+namespace {
+
+constexpr uint64_t sampled_blocks = 8;
+constexpr size_t max_records_in_launch = 1 << 18;  // No further block is sampled past this.
+constexpr size_t max_records_in_thread = 1024;     // Between two barriers.
+
+struct Record {
+  uintptr_t address;
+  Pc pc;
+  const Region* region;
+  unsigned bytes;
+  bool writes;
+};
+
+// One access in the source.
+struct Site {
+  Record example{};
+  uint64_t requests = 0;
+  Cost cost;
+  // For the warp being analysed: how often each lane came here, and the requests that made.
+  std::array<unsigned, warp_size> visits{};
+  std::vector<size_t> request_numbers;
+};
+
+struct SiteRequest {
+  Site* site;
+  Request request;
+};
+
+struct Sample {
+  bool is_taken = false;
+  std::vector<std::vector<Record>> records;  // By thread.
+};
+
+std::vector<Sample> samples;  // By slot.
+std::vector<Site*> sites_in_order;
+std::unordered_map<Pc, Site> sites;
+size_t records_in_launch = 0;
+uint64_t sampled_bytes = 0, sampled_sectors = 0;
+
+// A lane's nth visit to a site joins the other lanes' nth visits.
+std::vector<SiteRequest> group_requests(std::vector<Record>* lanes, size_t count) {
+  std::vector<SiteRequest> requests;
+  for (unsigned lane = 0; lane < count; ++lane) {
+    for (const Record& record : lanes[lane]) {
+      // One instruction can reach both spaces through a pointer. The top bit tells them apart.
+      const Pc key = record.region->space == Space::shared ? ~record.pc : record.pc;
+      const auto [entry, is_new] = sites.try_emplace(key);
+      Site& site = entry->second;
+      if (is_new) {
+        site.example = record;
+        sites_in_order.push_back(&site);
+      }
+      const unsigned visit = site.visits[lane]++;
+      if (visit == site.request_numbers.size()) {
+        site.request_numbers.push_back(requests.size());
+        requests.push_back({&site, {{}, 0, record.bytes}});
+      }
+      Request& request = requests[site.request_numbers[visit]].request;
+      request.addresses[lane] = record.address;
+      request.lanes |= 1U << lane;
+    }
+    lanes[lane].clear();
+  }
+  return requests;
+}
+
+void join_halves(std::vector<SiteRequest>& requests) {
+  constexpr size_t window = 8;
+  for (size_t i = 0; i < requests.size(); ++i) {
+    SiteRequest& first = requests[i];
+    for (size_t j = i + 1; j < std::min(requests.size(), i + window); ++j) {
+      SiteRequest& second = requests[j];
+      if (first.request.lanes != 0 && first.site != second.site &&
+          first.site->example.writes == second.site->example.writes &&
+          join(first.request, second.request)) {
+        second.request.lanes = 0;
+        break;
+      }
+    }
+  }
+}
+
+// Where lanes went round a loop unequally often, their nth visits did not happen together.
+bool lanes_kept_step(const Site& site) {
+  return std::all_of(site.visits.begin(), site.visits.end(), [&](unsigned visits) {
+    return visits == 0 || visits + 1 >= site.request_numbers.size();
+  });
+}
+
+void analyse_warp(std::vector<Record>* lanes, size_t count) {
+  std::vector<SiteRequest> requests = group_requests(lanes, count);
+  join_halves(requests);  // Pairs,
+  join_halves(requests);  // then fours.
+  for (const auto& [site, request] : requests) {
+    if (request.lanes == 0) continue;
+    const bool shared = site->example.region->space == Space::shared;
+    const Cost cost = shared ? bank_cost(request) : sector_cost(request);
+    if (!shared) {
+      sampled_sectors += cost.actual;
+      sampled_bytes += uint64_t{request.bytes} * __builtin_popcount(request.lanes);
+    }
+    if (!lanes_kept_step(*site)) continue;
+    ++site->requests;
+    site->cost.actual += cost.actual;
+    site->cost.least += cost.least;
+  }
+  for (const SiteRequest& made : requests) {
+    if (made.site->request_numbers.empty()) continue;
+    made.site->visits = {};
+    made.site->request_numbers.clear();
+  }
+}
+
+void advise(const Site& site) {
+  if (site.requests == 0) return;
+  const Record& example = site.example;
+  const double actual = 1.0 * site.cost.actual / site.requests;
+  const double least = 1.0 * site.cost.least / site.requests;
+  const char* const action = example.writes ? "writes" : "reads";
+  const std::string name = example.region->describe();
+  if (example.region->space == Space::shared) {
+    if (actual < 1.5 * least || !is_news(kinds::bank_conflict, example.pc)) return;
+    log_finding(
+        {&kinds::bank_conflict,
+         format("A warp %s %s here with a %.0f-way bank conflict: its lanes reach different "
+                "words in the same one of the 32 banks, and take turns. Let threadIdx.x "
+                "run along a row, or pad each row, as in tile[32][33].",
+                action, name.c_str(), actual / least),
+         {example.pc}});
+  } else if (actual >= 6 && actual >= 2.5 * least && is_news(kinds::uncoalesced, example.pc)) {
+    log_finding({&kinds::uncoalesced,
+                 format("A warp %s %s here in %.0f sectors of 32 bytes where %.0f would hold the "
+                        "data. Let neighbouring threads (threadIdx.x) take neighbouring elements, "
+                        "or pass the data through a shared tile.",
+                        action, name.c_str(), actual, least),
+                 {example.pc}});
+  }
+}
+
+}  // namespace
+
+Traffic traffic;
+
+void sample_launch() {
+  traffic = {};
+  sites.clear();
+  sites_in_order.clear();
+  records_in_launch = sampled_bytes = sampled_sectors = 0;
+}
+
+void sample_block(const Block& block, bool is_new) {
+  samples.resize(std::max(samples.size(), block.slot + 1));
+  Sample& sample = samples[block.slot];
+  if (is_new) {
+    const dim3 grid = running.launch->grid;
+    // An odd stride does not keep to one column of the grid.
+    const uint64_t stride = uint64_t{grid.x} * grid.y * grid.z / sampled_blocks | 1;
+    sample.is_taken = block.number % stride == 0 && records_in_launch < max_records_in_launch;
+    if (sample.is_taken) {
+      sample.records.resize(block.threads.size());
+      for (auto& left_over : sample.records) left_over.clear();
+    }
+  }
+  traffic.sampling = sample.is_taken;
+}
+
+void record(const Touch& touch) {
+  std::vector<Record>& records = samples[running.block->slot].records[running.thread->rank];
+  if (records.size() == max_records_in_thread || touch.bytes > 128) return;
+  ++records_in_launch;
+  records.push_back({touch.region.base + touch.offset, touch.pc, &touch.region,
+                     static_cast<unsigned>(touch.bytes), is_write(touch.access)});
+}
+
+void analyse_records() {
+  if (!traffic.sampling) return;
+  auto& records = samples[running.block->slot].records;
+  for (size_t first = 0; first < records.size(); first += warp_size) {
+    analyse_warp(&records[first], std::min<size_t>(warp_size, records.size() - first));
+  }
+}
+
+void report_traffic() {
+  for (const Site* site : sites_in_order) advise(*site);
+  // Every block's bytes are counted. The sample says how many sectors a byte costs.
+  const double cost = sampled_bytes != 0 ? 1.0 * sector_bytes * sampled_sectors / sampled_bytes : 1;
+  log_traffic(__builtin_llround(cost * traffic.global_bytes));
+}
+
+}  // namespace emulator::checks

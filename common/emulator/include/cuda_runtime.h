@@ -1,0 +1,32 @@
+// CUDA on the CPU. Host code gets the types and the runtime API; a CUDA source, which is compiled
+// with __CUDACC__, also gets the device language and the standard headers that nvcc includes.
+#pragma once
+
+#define WARPGRADE_EMULATOR 1
+
+#include "cuda_runtime_api.h"
+#include "warpgrade/api_templates.h"
+
+#ifdef __CUDACC__
+#include <assert.h>
+#include <limits.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#include "warpgrade/atomics.h"
+#include "warpgrade/conversions.h"
+#include "warpgrade/floating.h"
+#include "warpgrade/integer.h"
+#include "warpgrade/language.h"
+#include "warpgrade/launch.h"
+#include "warpgrade/loads.h"
+#include "warpgrade/warp.h"
+#endif

@@ -1,0 +1,139 @@
+// The types and constants of the CUDA runtime API. Numeric values are CUDA's.
+#pragma once
+
+#include <stddef.h>
+
+#include "vector_types.h"
+
+#define CUDART_VERSION 12000
+
+// X(name, value, description)
+#define WARPGRADE_CUDA_ERRORS(X)                                                   \
+  X(cudaSuccess, 0, "no error")                                                    \
+  X(cudaErrorInvalidValue, 1, "invalid argument")                                  \
+  X(cudaErrorMemoryAllocation, 2, "out of memory")                                 \
+  X(cudaErrorInitializationError, 3, "initialization error")                       \
+  X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")            \
+  X(cudaErrorInvalidPitchValue, 12, "invalid pitch argument")                      \
+  X(cudaErrorInvalidSymbol, 13, "invalid device symbol")                           \
+  X(cudaErrorInvalidDevicePointer, 17, "invalid device pointer")                   \
+  X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")      \
+  X(cudaErrorInsufficientDriver, 35, "the driver is too old for the runtime")      \
+  X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                 \
+  X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                  \
+  X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                         \
+  X(cudaErrorNoKernelImageForDevice, 209, "no kernel image for the device")        \
+  X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                \
+  X(cudaErrorNotReady, 600, "device not ready")                                    \
+  X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")      \
+  X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch") \
+  X(cudaErrorLaunchTimeout, 702, "the launch timed out and was terminated")        \
+  X(cudaErrorAssert, 710, "device-side assert triggered")                          \
+  X(cudaErrorIllegalInstruction, 715, "an illegal instruction was encountered")    \
+  X(cudaErrorMisalignedAddress, 716, "misaligned address")                         \
+  X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                     \
+  X(cudaErrorNotSupported, 801, "operation not supported")                         \
+  X(cudaErrorUnknown, 999, "unknown error")
+
+enum cudaError {
+#define WARPGRADE_ENUMERATOR(name, value, description) name = (value),
+  WARPGRADE_CUDA_ERRORS(WARPGRADE_ENUMERATOR)
+#undef WARPGRADE_ENUMERATOR
+};
+using cudaError_t = cudaError;
+
+enum cudaMemcpyKind {
+  cudaMemcpyHostToHost,
+  cudaMemcpyHostToDevice,
+  cudaMemcpyDeviceToHost,
+  cudaMemcpyDeviceToDevice,
+  cudaMemcpyDefault,
+};
+
+enum cudaFuncAttribute {
+  cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
+  cudaFuncAttributePreferredSharedMemoryCarveout = 9,
+};
+
+enum cudaSharedCarveout {
+  cudaSharedmemCarveoutDefault = -1,
+  cudaSharedmemCarveoutMaxL1 = 0,
+  cudaSharedmemCarveoutMaxShared = 100,
+};
+
+enum cudaFuncCache {
+  cudaFuncCachePreferNone,
+  cudaFuncCachePreferShared,
+  cudaFuncCachePreferL1,
+  cudaFuncCachePreferEqual,
+};
+
+enum cudaSharedMemConfig {
+  cudaSharedMemBankSizeDefault,
+  cudaSharedMemBankSizeFourByte,
+  cudaSharedMemBankSizeEightByte,
+};
+
+enum cudaDeviceAttr {
+  cudaDevAttrMaxThreadsPerBlock = 1,
+  cudaDevAttrMaxBlockDimX = 2,
+  cudaDevAttrMaxBlockDimY = 3,
+  cudaDevAttrMaxBlockDimZ = 4,
+  cudaDevAttrMaxGridDimX = 5,
+  cudaDevAttrMaxGridDimY = 6,
+  cudaDevAttrMaxGridDimZ = 7,
+  cudaDevAttrMaxSharedMemoryPerBlock = 8,
+  cudaDevAttrTotalConstantMemory = 9,
+  cudaDevAttrWarpSize = 10,
+  cudaDevAttrMaxRegistersPerBlock = 12,
+  cudaDevAttrClockRate = 13,
+  cudaDevAttrMultiProcessorCount = 16,
+  cudaDevAttrMemoryClockRate = 36,
+  cudaDevAttrGlobalMemoryBusWidth = 37,
+  cudaDevAttrL2CacheSize = 38,
+  cudaDevAttrMaxThreadsPerMultiProcessor = 39,
+  cudaDevAttrComputeCapabilityMajor = 75,
+  cudaDevAttrComputeCapabilityMinor = 76,
+  cudaDevAttrMaxSharedMemoryPerMultiprocessor = 81,
+  cudaDevAttrMaxRegistersPerMultiprocessor = 82,
+  cudaDevAttrManagedMemory = 83,
+  cudaDevAttrCooperativeLaunch = 95,
+  cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
+  cudaDevAttrMaxBlocksPerMultiprocessor = 106,
+  cudaDevAttrReservedSharedMemoryPerBlock = 111,
+  cudaDevAttrClusterLaunch = 120,
+};
+
+struct cudaDeviceProp {
+  char name[256];
+  size_t totalGlobalMem, totalConstMem;
+  size_t sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor;
+  size_t reservedSharedMemPerBlock;
+  int regsPerBlock, regsPerMultiprocessor;
+  int warpSize, maxThreadsPerBlock, maxThreadsDim[3], maxGridSize[3];
+  int major, minor;
+  int multiProcessorCount, maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor;
+  int clockRate, memoryClockRate, memoryBusWidth, l2CacheSize;
+  int managedMemory, unifiedAddressing, canMapHostMemory, concurrentKernels, asyncEngineCount;
+  int cooperativeLaunch, clusterLaunch, integrated, ECCEnabled;
+};
+
+struct cudaFuncAttributes {
+  size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
+  int maxThreadsPerBlock, numRegs, ptxVersion, binaryVersion, maxDynamicSharedSizeBytes;
+};
+
+using cudaStream_t = struct CUstream_st*;
+using cudaEvent_t = struct CUevent_st*;
+using cudaHostFn_t = void (*)(void*);
+
+#define cudaStreamLegacy (reinterpret_cast<cudaStream_t>(1))
+#define cudaStreamPerThread (reinterpret_cast<cudaStream_t>(2))
+
+constexpr unsigned cudaStreamDefault = 0, cudaStreamNonBlocking = 1;
+constexpr unsigned cudaEventDefault = 0, cudaEventBlockingSync = 1, cudaEventDisableTiming = 2;
+constexpr unsigned cudaHostAllocDefault = 0, cudaHostAllocPortable = 1, cudaHostAllocMapped = 2,
+                   cudaHostAllocWriteCombined = 4;
+constexpr unsigned cudaMemAttachGlobal = 1, cudaMemAttachHost = 2;
+constexpr unsigned cudaOccupancyDefault = 0;
+constexpr int cudaCpuDeviceId = -1;

@@ -1,0 +1,105 @@
+// What compiled CUDA code and the emulator's runtime call each other by. Every name is reserved,
+// because students define macros with ordinary ones.
+#pragma once
+
+#include <stddef.h>
+
+#include "../vector_types.h"
+
+namespace __wg {
+
+// The most shared memory that any supported GPU gives a block.
+constexpr size_t max_shared_bytes = 227 * 1024;
+constexpr size_t max_static_shared_bytes = 48 * 1024;
+// Unused bytes either side of each shared variable, where a stray access harms nothing.
+constexpr size_t shared_padding = 32 * 1024;
+
+struct Launch {
+  const char* name;
+  const void* kernel;  // Null where the name alone does not pick one function.
+  dim3 grid, block;
+  size_t dynamic_shared_bytes;
+  void (*run_thread)(const void* closure);
+  const void* closure;  // Holds the arguments.
+  size_t closure_bytes;
+};
+
+struct SharedVariable {
+  const volatile void* address;
+  size_t bytes;
+  const char* name;
+  unsigned long long declared_in;  // The __wg_block_serial of the last block to declare it.
+};
+
+struct DynamicShared {
+  alignas(4096) char before[shared_padding];
+  char __bytes[max_shared_bytes];
+  char after[shared_padding];
+};
+
+enum class Space : unsigned char { global, constant, managed, pinned, shared };
+
+enum class Access : unsigned char {
+  read,
+  write,
+  volatile_read,
+  volatile_write,
+  atomic_sum,    // Every such update matters, as with atomicAdd.
+  atomic_other,  // Often guarded by a plain read, as with atomicCAS and atomicMax.
+  copy_in_flight,
+  copy_landing,
+};
+
+enum class WarpOp : unsigned char {
+  sync,
+  shuffle,
+  ballot,
+  match,
+  active_mask,
+  sum,
+  min,
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+};
+
+}  // namespace __wg
+
+extern "C" {
+
+extern __wg::DynamicShared __wg_dynamic_shared;
+extern unsigned long long __wg_block_serial;
+
+void __wg_launch(const __wg::Launch& launch);
+void __wg_enforce_launch_bounds(unsigned max_threads);
+void __wg_declare_shared(__wg::SharedVariable& variable);
+bool __wg_name_dynamic_shared(const char* name);
+// The text of a checked source, in which findings look up the names of arrays.
+bool __wg_declare_source(const char* file, const char* text);
+bool __wg_declare_variable(const volatile void* address, size_t bytes, const char* name,
+                           __wg::Space space);
+
+// `line` tells barriers apart. Return addresses cannot: the optimiser copies and merges calls.
+void __wg_barrier(int line);
+int __wg_counting_barrier(int line, bool vote);
+long long __wg_warp_collective(__wg::WarpOp op, unsigned mask, long long value, unsigned source);
+unsigned __wg_thread_rank();
+
+unsigned long long __wg_atomic_load(const void* address, size_t bytes, __wg::Access access);
+void __wg_atomic_store(void* address, size_t bytes, unsigned long long bits);
+// Accesses that bypass L1, which threads use like volatile ones to signal each other.
+void __wg_uncached_load(void* value, const void* address, size_t bytes);
+void __wg_uncached_store(void* address, const void* value, size_t bytes);
+void __wg_fence(bool whole_device);
+// Tells the scheduler that the thread may be waiting for another.
+void __wg_poll();
+
+void __wg_copy_async(void* to, const void* from, size_t bytes, size_t zero_bytes);
+void __wg_commit_copies();
+void __wg_wait_for_copies(size_t batches_left);
+
+[[noreturn]] void __wg_trap();
+long long __wg_clock();
+
+}  // extern "C"

@@ -1,0 +1,244 @@
+#include "device.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <map>
+#include <utility>
+
+#include "log.h"
+
+struct CUstream_st {};
+struct CUevent_st {
+  double milliseconds = 0;
+};
+
+namespace emulator {
+namespace {
+
+cudaError_t last_error = cudaSuccess;
+cudaError_t sticky_error = cudaSuccess;
+std::map<const void*, size_t> dynamic_shared_allowances;
+
+// A small Turing GPU. Few multiprocessors keep grids that are sized by them quick to emulate.
+constexpr cudaDeviceProp describe_device() {
+  cudaDeviceProp device{};
+  constexpr char name[] = "Warpgrade CPU emulator";
+  for (size_t i = 0; i < sizeof(name); ++i) device.name[i] = name[i];
+  device.totalGlobalMem = device_bytes;
+  device.totalConstMem = 65536;
+  device.sharedMemPerBlock = __wg::max_static_shared_bytes;
+  device.sharedMemPerBlockOptin = device.sharedMemPerMultiprocessor = 65536;
+  device.regsPerBlock = device.regsPerMultiprocessor = 65536;
+  device.warpSize = warp_size;
+  device.maxThreadsPerBlock = device.maxThreadsPerMultiProcessor = max_block_threads;
+  device.maxThreadsDim[0] = max_block.x;
+  device.maxThreadsDim[1] = max_block.y;
+  device.maxThreadsDim[2] = max_block.z;
+  device.maxGridSize[0] = max_grid.x;
+  device.maxGridSize[1] = max_grid.y;
+  device.maxGridSize[2] = max_grid.z;
+  device.major = 7;
+  device.minor = 5;
+  device.multiProcessorCount = 4;
+  device.maxBlocksPerMultiProcessor = 16;
+  device.clockRate = device.memoryClockRate = 1000000;
+  device.memoryBusWidth = 256;
+  device.l2CacheSize = 4 << 20;
+  device.managedMemory = device.unifiedAddressing = device.canMapHostMemory = 1;
+  return device;
+}
+constexpr cudaDeviceProp device = describe_device();
+
+// Negative for an attribute that does not exist.
+long attribute_value(cudaDeviceAttr attribute) {
+  // clang-format off
+  switch (attribute) {
+    case cudaDevAttrMaxThreadsPerBlock: return device.maxThreadsPerBlock;
+    case cudaDevAttrMaxBlockDimX: return max_block.x;
+    case cudaDevAttrMaxBlockDimY: return max_block.y;
+    case cudaDevAttrMaxBlockDimZ: return max_block.z;
+    case cudaDevAttrMaxGridDimX: return max_grid.x;
+    case cudaDevAttrMaxGridDimY: return max_grid.y;
+    case cudaDevAttrMaxGridDimZ: return max_grid.z;
+    case cudaDevAttrMaxSharedMemoryPerBlock: return device.sharedMemPerBlock;
+    case cudaDevAttrTotalConstantMemory: return device.totalConstMem;
+    case cudaDevAttrWarpSize: return device.warpSize;
+    case cudaDevAttrMaxRegistersPerBlock: return device.regsPerBlock;
+    case cudaDevAttrClockRate: return device.clockRate;
+    case cudaDevAttrMultiProcessorCount: return device.multiProcessorCount;
+    case cudaDevAttrMemoryClockRate: return device.memoryClockRate;
+    case cudaDevAttrGlobalMemoryBusWidth: return device.memoryBusWidth;
+    case cudaDevAttrL2CacheSize: return device.l2CacheSize;
+    case cudaDevAttrMaxThreadsPerMultiProcessor: return device.maxThreadsPerMultiProcessor;
+    case cudaDevAttrComputeCapabilityMajor: return device.major;
+    case cudaDevAttrComputeCapabilityMinor: return device.minor;
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return device.sharedMemPerMultiprocessor;
+    case cudaDevAttrMaxRegistersPerMultiprocessor: return device.regsPerMultiprocessor;
+    case cudaDevAttrManagedMemory: return device.managedMemory;
+    case cudaDevAttrCooperativeLaunch: return device.cooperativeLaunch;
+    case cudaDevAttrMaxSharedMemoryPerBlockOptin: return device.sharedMemPerBlockOptin;
+    case cudaDevAttrMaxBlocksPerMultiprocessor: return device.maxBlocksPerMultiProcessor;
+    case cudaDevAttrReservedSharedMemoryPerBlock: return device.reservedSharedMemPerBlock;
+    case cudaDevAttrClusterLaunch: return device.clusterLaunch;
+  }
+  // clang-format on
+  return -1;
+}
+
+struct ErrorText {
+  cudaError_t error;
+  const char* name;
+  const char* description;
+};
+
+ErrorText error_text(cudaError_t error) {
+#define WARPGRADE_ERROR_TEXT(name, value, description) {name, #name, description},
+  static constexpr ErrorText texts[] = {WARPGRADE_CUDA_ERRORS(WARPGRADE_ERROR_TEXT)};
+  for (const ErrorText& text : texts) {
+    if (text.error == error) return text;
+  }
+  return {error, "unrecognized error code", "unrecognized error code"};
+}
+
+template <class T>
+cudaError_t give(T* result, T value) {
+  if (result == nullptr) return fail(cudaErrorInvalidValue);
+  *result = value;
+  return cudaSuccess;
+}
+
+}  // namespace
+
+const bool checking = std::getenv("WARPGRADE_EMULATOR_CHECKS") != nullptr;
+
+cudaError_t fail(cudaError_t error) {
+  return last_error = error;
+}
+void break_device(cudaError_t error) {
+  sticky_error = error;
+}
+cudaError_t device_status() {
+  return sticky_error;
+}
+
+size_t allowed_dynamic_shared(const void* kernel) {
+  size_t bytes = 0;
+  for (const auto& [known, allowance] : dynamic_shared_allowances) {
+    if (kernel == nullptr || kernel == known) bytes = std::max(bytes, allowance);
+  }
+  return bytes;
+}
+
+}  // namespace emulator
+
+using namespace emulator;
+
+cudaError_t cudaPeekAtLastError() {
+  return sticky_error != cudaSuccess ? sticky_error : last_error;
+}
+cudaError_t cudaGetLastError() {
+  const cudaError_t error = cudaPeekAtLastError();
+  last_error = cudaSuccess;
+  return error;
+}
+const char* cudaGetErrorName(cudaError_t error) {
+  return error_text(error).name;
+}
+const char* cudaGetErrorString(cudaError_t error) {
+  return error_text(error).description;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  return give(count, 1);
+}
+cudaError_t cudaGetDevice(int* index) {
+  return give(index, 0);
+}
+cudaError_t cudaSetDevice(int index) {
+  return index == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice);
+}
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index) {
+  return index == 0 ? give(properties, device) : fail(cudaErrorInvalidDevice);
+}
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int index) {
+  if (index != 0) return fail(cudaErrorInvalidDevice);
+  const long found = attribute_value(attribute);
+  return found < 0 ? fail(cudaErrorInvalidValue) : give(value, static_cast<int>(found));
+}
+cudaError_t cudaDriverGetVersion(int* version) {
+  return give(version, CUDART_VERSION);
+}
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return give(version, CUDART_VERSION);
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  forget_findings();
+  return sticky_error;
+}
+cudaError_t cudaDeviceReset() {
+  dynamic_shared_allowances.clear();
+  return last_error = sticky_error = cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
+  // More than this device reports is accepted: the code may be written for a larger GPU.
+  if (static_cast<size_t>(value) > __wg::max_shared_bytes) return fail(cudaErrorInvalidValue);
+  dynamic_shared_allowances[kernel] = value;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
+  cudaFuncAttributes known{};
+  known.maxThreadsPerBlock = max_block_threads;
+  known.numRegs = 32;
+  known.ptxVersion = known.binaryVersion = 10 * device.major + device.minor;
+  const size_t allowed = allowed_dynamic_shared(kernel);
+  known.maxDynamicSharedSizeBytes = allowed != 0 ? allowed : device.sharedMemPerBlock;
+  return give(attributes, known);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* /*kernel*/,
+                                                          int block_size, size_t shared_bytes) {
+  if (block_size <= 0) return fail(cudaErrorInvalidValue);
+  const int warps = (block_size - 1) / device.warpSize + 1;
+  int fit = std::min(device.maxBlocksPerMultiProcessor,
+                     device.maxThreadsPerMultiProcessor / device.warpSize / warps);
+  if (shared_bytes > __wg::max_shared_bytes) return give(blocks, 0);
+  if (shared_bytes != 0) {
+    fit = std::min(fit, std::max<int>(1, device.sharedMemPerMultiprocessor / shared_bytes));
+  }
+  return give(blocks, fit);
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  static CUstream_st the_only_stream;
+  return give(stream, &the_only_stream);
+}
+cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) {
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return event != nullptr ? give(event, new CUevent_st) : fail(cudaErrorInvalidValue);
+}
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/) {
+  if (event == nullptr) return fail(cudaErrorInvalidResourceHandle);
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  event->milliseconds = 1e3 * now.tv_sec + 1e-6 * now.tv_nsec;
+  return sticky_error;
+}
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
+  if (start == nullptr || stop == nullptr || start->milliseconds == 0 || stop->milliseconds == 0) {
+    return fail(cudaErrorInvalidResourceHandle);
+  }
+  return give(milliseconds, static_cast<float>(stop->milliseconds - start->milliseconds));
+}

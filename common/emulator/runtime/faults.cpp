@@ -1,0 +1,122 @@
+// Signals, traps and failed assertions in a kernel end the launch, as they do on a GPU.
+#include <ucontext.h>
+
+#include <cinttypes>
+#include <csignal>
+#include <cstdlib>
+
+#include "scheduler.h"
+
+namespace emulator {
+namespace {
+
+Pc faulting_pc(const ucontext_t& context) {
+#if defined(__x86_64__)
+  return context.uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+  return context.uc_mcontext.pc;
+#else
+  return 0;
+#endif
+}
+
+Finding explain(int signal, const siginfo_t& info) {
+  const std::string culprit = who();
+  const char* const name = culprit.c_str();
+  const auto address = reinterpret_cast<uintptr_t>(info.si_addr);
+  if (signal == SIGFPE) {
+    return {&kinds::crash,
+            format("%s divides an integer by zero. A GPU would go on with a meaningless value. "
+                   "Check the divisor of each / and %% here.",
+                   name),
+            {}};
+  }
+  if (signal == SIGILL) {
+    return {&kinds::crash,
+            format("%s reaches code that cannot run, such as the end of a function that should "
+                   "have returned a value.",
+                   name),
+            {}};
+  }
+  if (running.stack != nullptr &&
+      reinterpret_cast<uintptr_t>(running.stack) - address - 1 < guard_bytes) {
+    return {&kinds::crash,
+            format("%s overflows its stack. A thread has at most 512 KB of local memory: look for "
+                   "a huge local array or for recursion that never ends.",
+                   name),
+            {}};
+  }
+  if (info.si_code == SI_KERNEL) {  // x86 gives no address for these two faults.
+    return {
+        &kinds::crash,
+        format("%s uses a pointer that is corrupt, or that is misaligned for a vector type.", name),
+        {}};
+  }
+  return {&kinds::out_of_bounds,
+          format("%s accesses address 0x%" PRIxPTR ", which is in no allocation. Check the index, "
+                 "and that the pointer has been set.",
+                 name, address),
+          {}};
+}
+
+// Not async-signal-safe in general, but the faults of interest happen outside the allocator.
+void on_fault(int signal, siginfo_t* info, void* context) {
+  static bool unwinding = false;
+  static Finding finding;
+  // A corrupt stack makes the unwinder fault in turn. The first fault is the one to report.
+  if (!unwinding) {
+    finding = explain(signal, *info);
+    const Pc pc = faulting_pc(*static_cast<ucontext_t*>(context));
+    finding.calls = {pc + 1};
+    unwinding = true;
+    for (const Pc call : call_stack()) {
+      if (call != pc) finding.calls.push_back(call);
+    }
+  }
+  unwinding = false;
+  log_finding(finding);
+  if (running.thread != nullptr) {
+    abandon_launch(finding.kind == &kinds::crash ? cudaErrorLaunchFailure
+                                                 : cudaErrorIllegalAddress);
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+// Host code can crash before its first launch.
+const bool catching_from_start = is_logging() && (catch_faults(), true);
+
+}  // namespace
+
+void catch_faults() {
+  static bool installed = false;
+  if (installed) return;
+  installed = true;
+  call_stack();  // Loads the unwinder, which a signal handler cannot do safely.
+  static char handler_stack[256 << 10];
+  const stack_t stack{handler_stack, 0, sizeof(handler_stack)};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action {};
+  action.sa_sigaction = on_fault;
+  // The handler leaves by a jump, so it must not block the signal.
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigaction(signal, &action, nullptr);
+}
+
+}  // namespace emulator
+
+using namespace emulator;
+
+void __wg_trap() {
+  device_thread();
+  report(kinds::crash, format("%s calls __trap().", who().c_str()));
+  abandon_launch(cudaErrorLaunchFailure);
+}
+
+// The library is linked with --wrap=__assert_fail.
+extern "C" [[noreturn]] void __wrap___assert_fail(const char* condition, const char* /*file*/,
+                                                  unsigned /*line*/, const char* /*function*/) {
+  report(kinds::crash, format("The assertion `%s` fails in %s.", condition, who().c_str()));
+  if (running.thread != nullptr) abandon_launch(cudaErrorAssert);
+  std::abort();
+}

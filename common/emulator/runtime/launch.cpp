@@ -1,0 +1,175 @@
+// A kernel launch: its limits, and the order in which its blocks run.
+#include <algorithm>
+#include <deque>
+#include <memory>
+
+#include "../checks/events.h"
+#include "scheduler.h"
+
+namespace emulator {
+namespace {
+
+// Blocks run one after another, but a block that waits makes room for more, up to these limits.
+constexpr size_t max_resident_threads = 8192;
+constexpr size_t max_resident_blocks = 256;
+
+uint64_t volume(dim3 sides) {
+  return uint64_t{sides.x} * sides.y * sides.z;
+}
+
+bool fits(dim3 sides, dim3 limit) {
+  return sides.x <= limit.x && sides.y <= limit.y && sides.z <= limit.z;
+}
+
+std::string describe(dim3 sides) {
+  return format("%u x %u x %u", sides.x, sides.y, sides.z);
+}
+
+void refuse(const __wg::Launch& launch, cudaError_t error, const std::string& reason) {
+  fail(error);
+  if (!is_news(kinds::invalid_launch, reinterpret_cast<Pc>(launch.run_thread))) return;
+  report(kinds::invalid_launch, format("`%s` cannot start: %s", launch.name, reason.c_str()));
+}
+
+// Empty if a GPU would accept the shape.
+std::string shape_problem(dim3 grid, dim3 block) {
+  if (std::min({grid.x, grid.y, grid.z, block.x, block.y, block.z}) == 0) {
+    return format(
+        "it has %s blocks of %s threads, and no side may be 0. Round a division up, as "
+        "in (n + size - 1) / size, and skip the launch when there is no work.",
+        describe(grid).c_str(), describe(block).c_str());
+  }
+  if (!fits(block, max_block) || volume(block) > max_block_threads) {
+    return format(
+        "its blocks have %s threads, but a block has at most 1024 threads in all, and "
+        "64 along z. Use smaller blocks and more of them.",
+        describe(block).c_str());
+  }
+  if (!fits(grid, max_grid)) {
+    return format("its grid has %s blocks, but the limit is %s. Put the long side along x.",
+                  describe(grid).c_str(), describe(max_grid).c_str());
+  }
+  return "";
+}
+
+std::string shared_problem(const __wg::Launch& launch, size_t static_bytes) {
+  const size_t dynamic_bytes = launch.dynamic_shared_bytes;
+  if (static_bytes > __wg::max_static_shared_bytes) {
+    return format(
+        "it declares at least %zu bytes of static shared memory, and the limit is 49152. "
+        "Use smaller tiles, or dynamic shared memory.",
+        static_bytes);
+  }
+  const size_t allowed =
+      std::max(allowed_dynamic_shared(launch.kernel), __wg::max_static_shared_bytes - static_bytes);
+  if (dynamic_bytes <= std::min(allowed, __wg::max_shared_bytes - static_bytes)) return "";
+  return format(
+      "it asks for %zu bytes of dynamic shared memory and may have %zu. For more than 48 "
+      "KB a block, first call cudaFuncSetAttribute(kernel, "
+      "cudaFuncAttributeMaxDynamicSharedMemorySize, bytes).",
+      dynamic_bytes, allowed);
+}
+
+class Grid {
+ public:
+  explicit Grid(const __wg::Launch& launch)
+      : count_(volume(launch.grid)),
+        capacity_(std::min(max_resident_blocks, max_resident_threads / volume(launch.block))) {}
+
+  void run() {
+    bool last_one_paused = false;
+    while (started_ < count_ || !paused_.empty()) {
+      const bool can_start = started_ < count_ && paused_.size() < capacity_;
+      Block& block = can_start && (paused_.empty() || last_one_paused) ? start() : resume();
+      run_block(block);
+      if (launch_was_abandoned()) {
+        discard_block(block);
+        for (Block* other : paused_) discard_block(*other);
+        return;
+      }
+      last_one_paused = block.alive != 0;
+      if (last_one_paused) {
+        block.shared.swap_out();
+        paused_.push_back(&block);
+      } else {
+        if (checking) checks::block_ends();
+        idle_.push_back(&block);
+      }
+    }
+  }
+
+ private:
+  Block& start() {
+    static std::vector<std::unique_ptr<Block>> slots;
+    if (idle_.empty()) {
+      const size_t slot = paused_.size();
+      if (slot == slots.size()) slots.push_back(std::make_unique<Block>());
+      slots[slot]->slot = slot;
+      idle_.push_back(slots[slot].get());
+    }
+    Block& block = *idle_.back();
+    idle_.pop_back();
+    start_block(block, started_++);
+    if (checking) checks::block_runs(block, true);
+    return block;
+  }
+
+  Block& resume() {
+    Block& block = *paused_.front();
+    paused_.pop_front();
+    block.shared.swap_in();
+    if (checking) checks::block_runs(block, false);
+    return block;
+  }
+
+  uint64_t count_;
+  size_t capacity_;
+  uint64_t started_ = 0;
+  std::deque<Block*> paused_;
+  std::vector<Block*> idle_;
+};
+
+// For limits that show only once the kernel's first thread is running.
+[[noreturn]] void refuse_running_launch(const std::string& reason) {
+  refuse(*running.launch, cudaErrorInvalidValue, reason);
+  abandon_launch(cudaSuccess);
+}
+
+}  // namespace
+}  // namespace emulator
+
+using namespace emulator;
+
+void __wg_launch(const __wg::Launch& launch) {
+  if (running.thread != nullptr) {
+    report(kinds::needs_gpu, "The emulator cannot run a kernel that launches another kernel.");
+    abandon_launch(cudaErrorNotSupported);
+  }
+  if (device_status() != cudaSuccess) return;
+  if (const std::string problem = shape_problem(launch.grid, launch.block); !problem.empty()) {
+    return refuse(launch, cudaErrorInvalidConfiguration, problem);
+  }
+  if (const std::string problem = shared_problem(launch, 0); !problem.empty()) {
+    return refuse(launch, cudaErrorInvalidValue, problem);
+  }
+  catch_faults();
+  note_progress();
+  running.launch = &launch;
+  if (checking) checks::launch_starts();
+  Grid(launch).run();
+  if (checking) checks::launch_ends();
+  running = {};
+}
+
+void __wg_enforce_launch_bounds(unsigned max_threads) {
+  refuse_running_launch(format("its blocks have %s threads, but its __launch_bounds__ allow %u.",
+                               describe(running.launch->block).c_str(), max_threads));
+}
+
+void __wg_declare_shared(__wg::SharedVariable& variable) {
+  if (running.thread == nullptr) return declare_at_file_scope(variable);
+  SharedMemory& shared = running.block->shared;
+  shared.declare(variable);
+  const std::string problem = shared_problem(*running.launch, shared.static_bytes());
+  if (!problem.empty()) refuse_running_launch(problem);
+}

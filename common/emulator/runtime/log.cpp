@@ -1,0 +1,140 @@
+#include "log.h"
+
+#include <execinfo.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <utility>
+
+namespace emulator {
+namespace {
+
+constexpr size_t max_news_of_a_kind = 8;
+constexpr int max_calls = 24;
+// Advice and traffic stop first, which leaves room for the errors that decide a grade.
+constexpr size_t max_advice_bytes = 4 << 20;
+constexpr size_t max_log_bytes = 16 << 20;
+
+struct News {
+  const Kind* kind;
+  Pc low, high;
+};
+std::vector<News> told;
+
+int descriptor() {
+  static const char* const number = std::getenv("WARPGRADE_EMULATOR_LOG");
+  return number != nullptr ? std::atoi(number) : -1;
+}
+
+void write_line(const std::string& line, size_t limit) {
+  static size_t written = 0;
+  if (!is_logging() || written > limit) return;
+  written += std::max(0, dprintf(descriptor(), "%s\n", line.c_str()));
+}
+
+// The loader lists modules in the order of loading.
+const size_t modules_at_start = [] {
+  size_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info*, size_t, void* total) { return ++*static_cast<size_t*>(total), 0; }, &count);
+  return count;
+}();
+
+std::optional<uintptr_t> library_offset(uintptr_t address) {
+  struct Search {
+    uintptr_t address;
+    size_t position;
+    std::optional<uintptr_t> offset;
+  } search{address, 0, std::nullopt};
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, size_t, void* state) {
+        auto& search = *static_cast<Search*>(state);
+        if (search.position++ < modules_at_start) return 0;
+        const uintptr_t offset = search.address - module->dlpi_addr;
+        for (int i = 0; i < module->dlpi_phnum; ++i) {
+          const auto& segment = module->dlpi_phdr[i];
+          if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
+            search.offset = offset;
+          }
+        }
+        return 0;
+      },
+      &search);
+  return search.offset;
+}
+
+std::string offsets(const std::vector<Pc>& calls) {
+  std::string text;
+  for (const Pc pc : calls) {
+    if (const auto offset = library_offset(pc - 1)) text += format("%" PRIxPTR " ", *offset);
+  }
+  return text;
+}
+
+}  // namespace
+
+bool is_logging() {
+  return descriptor() >= 0;
+}
+bool in_loaded_library(uintptr_t address) {
+  return library_offset(address).has_value();
+}
+
+bool is_news(const Kind& kind, Pc pc, Pc other) {
+  const News news{&kind, std::min(pc, other), std::max(pc, other)};
+  size_t of_this_kind = 0;
+  for (const News& old : told) {
+    if (old.kind != &kind) continue;
+    if (old.low == news.low && old.high == news.high) return false;
+    ++of_this_kind;
+  }
+  if (of_this_kind >= max_news_of_a_kind) return false;
+  told.push_back(news);
+  return true;
+}
+
+void forget_findings() {
+  told.clear();
+}
+
+std::vector<Pc> call_stack() {
+  void* frames[max_calls];
+  const int count = backtrace(frames, max_calls);
+  std::vector<Pc> calls(count);
+  for (int i = 0; i < count; ++i) calls[i] = reinterpret_cast<Pc>(frames[i]);
+  return calls;
+}
+
+void log_finding(const Finding& finding) {
+  const bool is_error = finding.kind->is_error;
+  write_line(format("finding\t%s\t%s\t%s\t%s\t%s", finding.kind->name,
+                    is_error ? "error" : "advice", offsets(finding.calls).c_str(),
+                    offsets({finding.other}).c_str(), finding.message.c_str()),
+             is_error ? max_log_bytes : max_advice_bytes);
+}
+
+void report(const Kind& kind, std::string message, Pc other) {
+  log_finding({&kind, std::move(message), call_stack(), other});
+}
+
+void log_traffic(uint64_t bytes) {
+  write_line(format("traffic\t%" PRIu64, bytes), max_advice_bytes);
+}
+
+std::string format(const char* pattern, ...) {
+  char text[2048];
+  va_list arguments;
+  va_start(arguments, pattern);
+  // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): va_start is on the line above.
+  std::vsnprintf(text, sizeof(text), pattern, arguments);
+  va_end(arguments);
+  return text;
+}
+
+}  // namespace emulator

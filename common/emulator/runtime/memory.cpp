@@ -1,0 +1,229 @@
+// The runtime calls that allocate, copy and fill memory.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+
+#include "device.h"
+#include "log.h"
+#include "regions.h"
+
+namespace emulator {
+namespace {
+
+// Poisoning touches pages, which is too slow for all of a large workspace.
+constexpr size_t poisoned_prefix_bytes = 256 << 10;
+// Freed allocations keep their addresses for a while, so that a late access is recognised.
+constexpr size_t quarantine_length = 16;
+
+size_t allocated_bytes = 0;
+
+size_t round_up(size_t bytes, size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
+size_t mapped_bytes(const Region& region) {
+  return region.bytes + 2 * region.padding;
+}
+void* mapping(const Region& region) {
+  return static_cast<char*>(region.data()) - region.padding;
+}
+
+cudaError_t allocate(void** pointer, size_t bytes, Space space) {
+  forget_findings();
+  if (device_status() != cudaSuccess) return device_status();
+  if (pointer == nullptr) return fail(cudaErrorInvalidValue);
+  *pointer = nullptr;
+  if (bytes == 0) return cudaSuccess;
+  if (bytes > device_bytes - allocated_bytes) return fail(cudaErrorMemoryAllocation);
+  // Untouched padding costs addresses only. It is wide enough for a stray row or plane.
+  const size_t padding = round_up(std::clamp<size_t>(4 * bytes, 1 << 20, 32 << 20), getpagesize());
+  void* const start = mmap(nullptr, bytes + 2 * padding, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) return fail(cudaErrorMemoryAllocation);
+  *pointer = static_cast<char*>(start) + padding;
+  fill_with_poison(*pointer, std::min(bytes, poisoned_prefix_bytes));
+  Region& region = add_region(*pointer, bytes, padding, space, "");
+  region.is_allocation = true;
+  region.is_initialised = space != Space::global;  // The host's own stores are not tracked.
+  allocated_bytes += bytes;
+  return cudaSuccess;
+}
+
+cudaError_t refuse(const Kind& kind, Pc caller, const std::string& message) {
+  if (is_news(kind, caller)) report(kind, message);
+  return fail(cudaErrorInvalidValue);
+}
+
+cudaError_t release(void* pointer, bool pinned, Pc caller) {
+  if (pointer == nullptr) return device_status();
+  Region* const region = find_region(pointer);
+  if (region == nullptr || region->data() != pointer || !region->is_allocation ||
+      region->is_freed || (region->space == Space::pinned) != pinned) {
+    return refuse(kinds::invalid_call, caller,
+                  format("This frees a pointer that %s did not return, or that is already free.",
+                         pinned ? "cudaMallocHost" : "cudaMalloc"));
+  }
+  allocated_bytes -= region->bytes;
+  region->is_freed = true;
+  region->shadow = {};
+  madvise(mapping(*region), mapped_bytes(*region), MADV_DONTNEED);
+
+  static auto& quarantine = *new std::deque<Region*>;  // Outlives static destructors.
+  quarantine.push_back(region);
+  if (quarantine.size() > quarantine_length) {
+    munmap(mapping(*quarantine.front()), mapped_bytes(*quarantine.front()));
+    remove_region(*quarantine.front());
+    quarantine.pop_front();
+  }
+  return device_status();
+}
+
+// Checks one end of a copy or a fill. `role` is "source" or "destination".
+cudaError_t check_span(const void* pointer, size_t bytes, bool on_device, const char* role,
+                       Pc caller) {
+  const Region* const region = find_region(pointer);
+  if (region == nullptr) {
+    if (!on_device && pointer != nullptr) return cudaSuccess;
+    return refuse(kinds::invalid_call, caller,
+                  format("The %s of this call is not %s memory. Check the order of the arguments "
+                         "(destination first) and the direction of the copy.",
+                         role, on_device ? "device" : "host"));
+  }
+  if (region->is_freed) {
+    return refuse(
+        kinds::invalid_call, caller,
+        format("The %s of this call, %s, has been freed.", role, region->describe().c_str()));
+  }
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  if (region->holds(address, bytes)) return cudaSuccess;
+  return refuse(kinds::out_of_bounds, caller,
+                format("This call covers %zu bytes from byte %td of its %s, %s, which has only %zu "
+                       "bytes. Sizes are in bytes: check the count and its sizeof.",
+                       bytes, static_cast<ptrdiff_t>(address - region->base), role,
+                       region->describe().c_str(), region->bytes));
+}
+
+void note_host_write(void* pointer, size_t bytes) {
+  Region* const region = checking ? find_region(pointer) : nullptr;
+  if (region == nullptr) return;
+  const size_t offset = reinterpret_cast<uintptr_t>(pointer) - region->base;
+  region->note_host_write(offset, offset + bytes);
+}
+
+cudaError_t copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, Pc caller) {
+  if (cudaDeviceSynchronize() != cudaSuccess || bytes == 0) return device_status();
+  if (static_cast<unsigned>(kind) > cudaMemcpyDefault) return fail(cudaErrorInvalidMemcpyDirection);
+  const bool both = kind == cudaMemcpyDeviceToDevice;
+  if (check_span(to, bytes, both || kind == cudaMemcpyHostToDevice, "destination", caller) ||
+      check_span(from, bytes, both || kind == cudaMemcpyDeviceToHost, "source", caller)) {
+    return cudaErrorInvalidValue;
+  }
+  std::memmove(to, from, bytes);
+  note_host_write(to, bytes);
+  return cudaSuccess;
+}
+
+cudaError_t fill(void* to, int value, size_t bytes, Pc caller) {
+  if (device_status() != cudaSuccess || bytes == 0) return device_status();
+  if (check_span(to, bytes, true, "destination", caller)) return cudaErrorInvalidValue;
+  std::memset(to, value, bytes);
+  note_host_write(to, bytes);
+  return cudaSuccess;
+}
+
+// A variable that the rewriter did not recognise is known only by lying in the student's library.
+cudaError_t check_symbol(const void* symbol, size_t bytes, Pc caller) {
+  if (find_region(symbol) == nullptr && in_loaded_library(reinterpret_cast<uintptr_t>(symbol))) {
+    __wg_declare_variable(symbol, bytes, "a device variable", Space::constant);
+  }
+  if (find_region(symbol) != nullptr) return cudaSuccess;
+  refuse(kinds::invalid_call, caller,
+         "The symbol of this call is not a __device__ or __constant__ variable. Pass the variable "
+         "itself, without & or quotes.");
+  return fail(cudaErrorInvalidSymbol);
+}
+
+}  // namespace
+}  // namespace emulator
+
+using namespace emulator;
+
+cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+  return allocate(pointer, bytes, Space::global);
+}
+cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned /*flags*/) {
+  return allocate(pointer, bytes, Space::managed);
+}
+cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+  return allocate(pointer, bytes, Space::pinned);
+}
+cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t row_bytes, size_t rows) {
+  *pitch = round_up(row_bytes, 512);
+  return cudaMalloc(pointer, *pitch * rows);
+}
+cudaError_t cudaFree(void* pointer) {
+  return release(pointer, false, WARPGRADE_CALLER);
+}
+cudaError_t cudaFreeHost(void* pointer) {
+  return release(pointer, true, WARPGRADE_CALLER);
+}
+
+cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
+  *free_bytes = device_bytes - allocated_bytes;
+  *total_bytes = device_bytes;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return copy(to, from, bytes, kind, WARPGRADE_CALLER);
+}
+cudaError_t cudaMemset(void* to, int value, size_t bytes) {
+  return fill(to, value, bytes, WARPGRADE_CALLER);
+}
+
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                         size_t row_bytes, size_t rows, cudaMemcpyKind kind) {
+  if (row_bytes > std::min(to_pitch, from_pitch)) return fail(cudaErrorInvalidPitchValue);
+  cudaError_t error = cudaSuccess;
+  for (size_t row = 0; row < rows && error == cudaSuccess; ++row) {
+    error =
+        copy(static_cast<char*>(to) + row * to_pitch,
+             static_cast<const char*>(from) + row * from_pitch, row_bytes, kind, WARPGRADE_CALLER);
+  }
+  return error;
+}
+
+cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t row_bytes, size_t rows) {
+  cudaError_t error = cudaSuccess;
+  for (size_t row = 0; row < rows && error == cudaSuccess; ++row) {
+    error = fill(static_cast<char*>(to) + row * pitch, value, row_bytes, WARPGRADE_CALLER);
+  }
+  return error;
+}
+
+cudaError_t __wg_copy_symbol(void* to, const void* from, size_t bytes, size_t offset,
+                             size_t symbol_bytes, bool to_symbol) {
+  const Pc caller = WARPGRADE_CALLER;
+  if (check_symbol(to_symbol ? to : from, symbol_bytes, caller)) return cudaErrorInvalidSymbol;
+  return copy(static_cast<char*>(to) + (to_symbol ? offset : 0),
+              static_cast<const char*>(from) + (to_symbol ? 0 : offset), bytes, cudaMemcpyDefault,
+              caller);
+}
+
+cudaError_t __wg_symbol_address(void** pointer, const void* symbol, size_t symbol_bytes) {
+  if (check_symbol(symbol, symbol_bytes, WARPGRADE_CALLER)) return cudaErrorInvalidSymbol;
+  *pointer = const_cast<void*>(symbol);
+  return cudaSuccess;
+}
+
+bool __wg_declare_variable(const volatile void* address, size_t bytes, const char* name,
+                           Space space) {
+  add_region(address, bytes, 0, space, name).is_initialised = true;
+  return true;
+}
+
+void warpgradeNameAllocation(const void* device_pointer, const char* name) {
+  if (Region* const region = find_region(device_pointer)) region->name = name;
+}
