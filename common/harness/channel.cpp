@@ -1,0 +1,30 @@
+#include "harness/channel.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cmath>
+
+namespace wg {
+
+void Channel::send(const Record& record) const {
+  const std::string line = record.line();
+  while (::send(descriptor_, line.data(), line.size(), MSG_NOSIGNAL) < 0) {
+    if (errno != EINTR) throw ChannelClosed();
+  }
+}
+
+Record Channel::receive(double limit_ms) {
+  pollfd waiting{descriptor_, POLLIN, 0};
+  int ready = 0;
+  do {
+    ready = poll(&waiting, 1, limit_ms < 0 ? -1 : static_cast<int>(std::ceil(limit_ms)));
+  } while (ready < 0 && errno == EINTR);
+  if (ready == 0) throw ChannelTimeout();
+  const ssize_t bytes = recv(descriptor_, packet_.data(), packet_.size(), MSG_DONTWAIT);
+  if (bytes <= 0) throw ChannelClosed();
+  return Record::parse(std::string(packet_.data(), bytes));
+}
+
+}  // namespace wg

@@ -1,0 +1,41 @@
+// The judge's own measurements on the GPU: the yardstick, how long a call takes when the student's
+// code does nothing, and whether anything else is using the GPU.
+#pragma once
+
+#include "harness/exchange.h"
+#include "harness/stopwatch.h"
+
+namespace wg {
+
+class Referee {
+ public:
+  // The GPU's name and limits. Making this record runs a real kernel.
+  Record describe();
+
+  // Times empty calls. It must come before the student's code is loaded.
+  void calibrate(Exchange& exchange, Pool& pool);
+
+  double time_yardstick(const Problem& problem);
+
+  // What the exchange around a call of this problem costs, and how far that estimate may be off.
+  double overhead_ms(const Problem& problem) const;
+  double slack_ms(const Problem& problem) const;
+
+  // No call of this problem can be faster.
+  double hardware_floor_ms(const Problem& problem) const;
+
+  // Whether a tiny kernel has to wait for another program's time slice.
+  bool gpu_is_busy();
+
+ private:
+  void copy_bytes(double moved);
+
+  Stopwatch stopwatch_;
+  Memory copy_space_{nullptr, nullptr};
+  double fixed_ms_ = 0;
+  double ms_per_byte_ = 0;
+  double peak_bytes_per_ms_ = 0;
+  double cache_bytes_ = 0;
+};
+
+}  // namespace wg
