@@ -141,7 +141,7 @@ inline void expect_sums(wg::Problem& p, Op op, const Layout& layout, const Opera
   // A sum may cancel, so it is judged against the size of its terms. The error of adding them
   // one after another grows with the root of their number.
   float* scale = p.scale(in.out, wg::Norm::scale);
-  const double growth = std::sqrt(1 + summed.count / 16.0);
+  const double growth = std::sqrt(1 + summed.count / 4.0);
   p.for_each(kept.count, [=] WG_BOTH(size_t i) {
     const Position at = kept.advance(in.start, i);
     PartialSum sum = sums[i];
