@@ -2,25 +2,29 @@
 
 import contextlib
 import os
-import select
 import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import psutil
 
+from warpgrade import usage
 from warpgrade.errors import GraderFault
-from warpgrade.jail import Jail
+
+if TYPE_CHECKING:
+    from warpgrade.jail import Jail
 
 Command = Sequence[str | Path]
 
 _WATCH_INTERVAL_S = 0.1
 _KEPT_OUTPUT_BYTES = 1 << 20
+# How long to wait for the end of the output, which a descendant outside any jail may hold open.
+_STRAGGLER_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Limits:
     memory_bytes: int | None = None
     processes: int | None = None
     output_bytes: int | None = None
+    # All files together, in the scratch folder of a jail.
     file_bytes: int | None = None
 
 
@@ -40,7 +45,10 @@ UNLIMITED = Limits()
 
 @dataclass(frozen=True)
 class Completed:
-    """How a process ended. `exceeded` names the field of Limits that stopped it."""
+    """How a process ended. A negative `returncode` is a signal's number.
+
+    `exceeded` names the field of Limits that stopped it.
+    """
 
     returncode: int
     output: str
@@ -52,7 +60,11 @@ class Completed:
 
 
 class Process:
-    """A running process whose stdout and stderr are collected together."""
+    """A running process whose stdout and stderr are collected together.
+
+    Give anything that handles a submission a jail, if only of the method "none". Without one, a
+    descendant that leaves the process group is not ended, and files are not limited.
+    """
 
     def __init__(
         self,
@@ -60,31 +72,47 @@ class Process:
         *,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
-        jail: Jail | None = None,
+        jail: "Jail | None" = None,
         limits: Limits = UNLIMITED,
         pass_fds: Sequence[int] = (),
     ) -> None:
         words = [str(word) for word in command]
+        self._name = words[0]
+        self._jail = jail
         self._limits = limits
         self._cpu_limit_s = limits.cpu_s
+        self._given_files = {usage.file_id(os.fstat(each)) for each in pass_fds}
         self._output = bytearray()
         self._output_bytes = 0
         self._exceeded: str | None = None
+        self._launched = jail is None
+        self._killed = False
+        self._signalling = threading.Lock()
+        self._ended = threading.Event()
+        report, report_end = os.pipe2(os.O_CLOEXEC | os.O_NONBLOCK)
         try:
             self._child = subprocess.Popen(
-                jail.wrap(words) if jail else words,
+                jail.wrap(words, limits, report_end) if jail else words,
                 cwd=cwd or (jail.scratch if jail else None),
-                env={**os.environ, "LC_ALL": "C", **(env or {})},
+                env={**(jail.environment() if jail else os.environ), "LC_ALL": "C", **(env or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                pass_fds=pass_fds,
+                pass_fds=(*pass_fds, report_end) if jail else pass_fds,
                 start_new_session=True,
             )
-        except OSError as error:
-            raise GraderFault(f"Cannot start {words[0]}: {error.strerror}.") from error
-        self._watcher = threading.Thread(target=self._watch, daemon=True)
-        self._watcher.start()
+        except BaseException as error:
+            os.close(report)
+            if isinstance(error, OSError):
+                raise GraderFault(f"Cannot start {self._name}: {error.strerror}.") from error
+            raise
+        finally:
+            os.close(report_end)
+        self.pid = self._child.pid
+        self._reader = _in_background(self._read)
+        self._keeper = _in_background(lambda: self._keep(report))
+        if limits != UNLIMITED:
+            _in_background(self._enforce)
 
     def __enter__(self) -> Self:
         return self
@@ -93,75 +121,106 @@ class Process:
         self.stop()
 
     def family(self) -> list[psutil.Process]:
-        """This process and its living descendants."""
+        """This process and its living descendants. In a jail, the first few are its launchers."""
+        if self._ended.is_set():
+            return []
         try:
-            root = psutil.Process(self._child.pid)
+            root = psutil.Process(self.pid)
             return [root, *root.children(recursive=True)]
         except psutil.Error:
             return []
 
     def allow_cpu(self, seconds: float) -> None:
         """Move the CPU limit to `seconds` beyond what has been used so far."""
-        self._cpu_limit_s = self._usage()[0] + seconds
+        self._cpu_limit_s = usage.cpu_seconds(self.family()) + seconds
 
     def wait(self, timeout_s: float | None = None) -> Completed:
-        """Wait for the end, and force it after `timeout_s`."""
-        self._watcher.join(timeout_s)
-        if self._watcher.is_alive():
-            self._kill()
-            self._watcher.join()
-        return Completed(self._child.wait(), self._output.decode(errors="replace"), self._exceeded)
+        """Wait for the end, and force it after `timeout_s`.
+
+        A jail that could not start the command is a GraderFault, and not the command's failure.
+        """
+        self._keeper.join(timeout_s)
+        done = self.stop()
+        if not self._launched and not self._killed:
+            raise GraderFault(f"Cannot start {self._name}: {done.output.strip()}")
+        return done
 
     def stop(self) -> Completed:
-        return self.wait(0)
+        """End the process now. On return, its descendants have gone too."""
+        self._kill()
+        self._keeper.join()
+        code = self._child.returncode
+        if self._jail and code - 128 in range(1, 32):
+            code = 128 - code  # launchers report a signal as shells do
+        return Completed(code, self._output.decode(errors="replace"), self._exceeded)
 
     def _kill(self) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self._child.pid, signal.SIGKILL)
+        with self._signalling:
+            if not self._ended.is_set():
+                self._killed = True
+                os.kill(self.pid, signal.SIGTERM if self._jail else signal.SIGKILL)
 
-    def _usage(self) -> tuple[float, int, int]:
-        cpu_s, memory, family = 0.0, 0, self.family()
-        for member in family:
-            with contextlib.suppress(psutil.Error):
-                cpu_s += sum(member.cpu_times()[:4])
-                memory += member.memory_info().rss
-        return cpu_s, memory, len(family)
+    def _exceed(self, limit: str) -> None:
+        self._exceeded = self._exceeded or limit
+        self._kill()
+
+    def _keep(self, report: int) -> None:
+        # Until it is reaped, the process keeps its number, so no signal can reach a stranger.
+        os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
+        with self._signalling:
+            self._ended.set()
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
+        self._child.wait()
+        self._reader.join(_STRAGGLER_S)
+        with open(report, "rb", buffering=0) as said:
+            self._launched |= said.read(2) == b"+"
+        if self._child.returncode == 128 + signal.SIGXFSZ or self._files_exceeded([]):
+            self._exceed("file_bytes")
+
+    def _read(self) -> None:
+        assert self._child.stdout
+        with self._child.stdout as pipe:
+            while chunk := os.read(pipe.fileno(), 1 << 16):
+                self._output += chunk[: _KEPT_OUTPUT_BYTES - len(self._output)]
+                self._output_bytes += len(chunk)
+                if _over(self._output_bytes, self._limits.output_bytes):
+                    self._exceed("output_bytes")
+
+    def _enforce(self) -> None:
+        started = time.monotonic()
+        while not self._ended.wait(_WATCH_INTERVAL_S):
+            if limit := self._first_exceeded(time.monotonic() - started):
+                self._exceed(limit)
+                return
 
     def _first_exceeded(self, wall_s: float) -> str | None:
-        cpu_s, memory, processes = self._usage()
-        for name, used, limit in (
-            ("wall_s", wall_s, self._limits.wall_s),
-            ("cpu_s", cpu_s, self._cpu_limit_s),
-            ("memory_bytes", memory, self._limits.memory_bytes),
-            ("processes", processes, self._limits.processes),
-            ("output_bytes", self._output_bytes, self._limits.output_bytes),
-        ):
-            if limit is not None and used > limit:
-                return name
-        return None
+        family, limits = self.family(), self._limits
+        if _over(len(family), limits.processes):
+            return "processes"
+        if _over(wall_s, limits.wall_s):
+            return "wall_s"
+        if _over(usage.cpu_seconds(family), self._cpu_limit_s):
+            return "cpu_s"
+        if limits.memory_bytes and usage.memory_exceeds(family, limits.memory_bytes):
+            return "memory_bytes"
+        return "file_bytes" if self._files_exceeded(family) else None
 
-    def _watch(self) -> None:
-        assert self._child.stdout
-        started = checked = time.monotonic()
-        with self._child.stdout as pipe, open(os.pidfd_open(self._child.pid), "rb") as ended:
-            watched = [pipe, ended]
-            while True:
-                ready = select.select(watched, [], [], _WATCH_INTERVAL_S)[0]
-                if pipe in ready:
-                    chunk = os.read(pipe.fileno(), 1 << 16)
-                    self._output += chunk[: _KEPT_OUTPUT_BYTES - len(self._output)]
-                    self._output_bytes += len(chunk)
-                    if not chunk:
-                        watched.remove(pipe)
-                elif ended in ready:
-                    break
-                now = time.monotonic()
-                if self._limits != UNLIMITED and now - checked >= _WATCH_INTERVAL_S:
-                    checked = now
-                    self._exceeded = self._exceeded or self._first_exceeded(now - started)
-                    if self._exceeded:
-                        self._kill()
-        self._kill()
+    def _files_exceeded(self, family: usage.Family) -> bool:
+        limit = self._limits.file_bytes
+        if self._jail is None or limit is None:
+            return False
+        return usage.files_reach(self._jail.scratch, family, self._given_files, limit)
+
+
+def _over(used: float, limit: float | None) -> bool:
+    return limit is not None and used > limit
+
+
+def _in_background(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
 
 
 def run(
@@ -169,7 +228,7 @@ def run(
     *,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
-    jail: Jail | None = None,
+    jail: "Jail | None" = None,
     limits: Limits = UNLIMITED,
 ) -> Completed:
     """Run a command to its end."""

@@ -1,0 +1,14 @@
+// The system calls that a confined process may make.
+#pragma once
+
+namespace wg {
+
+struct Exposure {
+  bool sockets;  // the machine's named sockets are in reach
+  bool signals;  // so are other processes of the same user
+};
+
+// Allows what compilers, CUDA and compute-sanitizer need. Every other call fails with ENOSYS.
+void filter_syscalls(Exposure exposure);
+
+}  // namespace wg

@@ -1,0 +1,7 @@
+"""Confines the processes that handle a submission. docs/security.md gives the model."""
+
+from warpgrade.jail.cell import METHODS, Jail
+from warpgrade.jail.probe import best_method, prove
+from warpgrade.jail.scratch import read_left, scratch_folder
+
+__all__ = ["METHODS", "Jail", "best_method", "prove", "read_left", "scratch_folder"]

@@ -1,0 +1,85 @@
+"""One jail: the command line and the environment that confine a process."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from warpgrade.errors import UsageError
+from warpgrade.jail import bubblewrap, landlock
+from warpgrade.jail.privilege import spare_user
+from warpgrade.jail.programs import program
+from warpgrade.jail.view import View, search_path, view
+from warpgrade.process import UNLIMITED, Limits
+
+# Strongest first.
+METHODS = ("bubblewrap", "landlock", "none")
+
+_KEPT_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS")
+# The kernel's limit on tasks only holds a flood back until the grader counts the processes.
+_THREADS_PER_PROCESS = 64
+_PROCESSES_BY_DEFAULT = 64
+
+
+@dataclass(frozen=True)
+class Jail:
+    """Confines a process to the system folders, `readable` and `scratch`.
+
+    With the method "none" it hides nothing, but still lets no process outlive its grading.
+    """
+
+    method: str
+    scratch: Path
+    readable: tuple[Path, ...] = ()
+    gpu: bool = False
+    # A program of ours, with its options, that starts the command: compute-sanitizer, say.
+    tool: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise UsageError(f"Isolation is one of {', '.join(METHODS)}, not {self.method!r}.")
+
+    def wrap(
+        self, command: Sequence[str], limits: Limits = UNLIMITED, report_fd: int = -1
+    ) -> list[str]:
+        """The command that runs `command` inside this jail, as a child of this process.
+
+        common/jail/launch.h says what is written to `report_fd`.
+        """
+        warden = (program("warden"), os.getpid(), limits.file_bytes or -1)
+        if self.method == "none":
+            return [*map(str, (*warden, report_fd, *self.tool, *command))]
+
+        namespaces = self.method == "bubblewrap"
+        user = spare_user(namespaces, self.gpu)
+        tasks = _THREADS_PER_PROCESS * (limits.processes or _PROCESSES_BY_DEFAULT)
+        confine = program("confine")
+        first = (confine, "--user", user or 0, "--tasks", tasks, "--report", report_fd)
+        if namespaces:
+            words = [*bubblewrap.command(self._view, user is not None), *first, "--", *self.tool]
+        elif self.tool:
+            # Landlock can grant a process its own part of /proc only once it has its number.
+            words = [*first, *landlock.rules(self._view, whole_proc=True), "--", *self.tool]
+            words += [confine, *landlock.rules(self._view), "--"]
+        else:
+            words = [*first, *landlock.rules(self._view), "--"]
+        return [*map(str, (*warden, -1, *words, *command))]
+
+    def environment(self) -> dict[str, str]:
+        """All that the process learns of the grader's environment."""
+        scratch = str(self.scratch.absolute())
+        if self.method == "none":
+            return {**os.environ, "TMPDIR": scratch}
+        variables = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+        for name in ("PATH", "LD_LIBRARY_PATH"):
+            if seen := [path for path in search_path(name) if self._view.shows(path.resolve())]:
+                variables[name] = ":".join(map(str, seen))
+        if self.method == "landlock":
+            # There, compute-sanitizer cannot connect to a socket.
+            variables["NV_COMPUTE_SANITIZER_LOCAL_CONNECTION_OVERRIDE"] = "named-pipes"
+        return {**variables, "HOME": scratch, "TMPDIR": scratch, "CUDA_CACHE_DISABLE": "1"}
+
+    @cached_property
+    def _view(self) -> View:
+        return view(self.scratch, (*self.readable, program("confine")), self.gpu)

@@ -1,0 +1,95 @@
+"""Which files a jailed process sees, whichever method enforces it."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from warpgrade import compiler, paths
+
+_TOP = Path("/")
+_PREFIXES = ("/", "/usr", "/usr/local", "/usr/local/nvidia")
+# The parts of a prefix that programs need. share/ and src/ often hold people's own files.
+_PROGRAM_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "*-linux-gnu")
+_SYSTEM = ("etc/ld.so.cache", "etc/alternatives", "etc/nvcc.profile", "usr/local/cuda*")
+_HARDWARE = ("sys/devices/system/cpu",)
+_GPU_HARDWARE = ("sys/bus", "sys/class", "sys/dev", "sys/devices", "sys/module")
+_DEVICES = ("dev/null", "dev/zero", "dev/random", "dev/urandom")
+_GPU_DEVICES = ("dev/nvidiactl", "dev/nvidia[0-9]*", "dev/nvidia-uvm*", "dev/dxg")
+
+
+@dataclass(frozen=True)
+class View:
+    """Paths without links in them. Of `shown` and `hidden`, the nearest above a file decides."""
+
+    shown: frozenset[Path]
+    hidden: frozenset[Path]
+    # Links by which shown folders are also known, such as /lib.
+    links: frozenset[Path]
+    scratch: Path
+    devices: tuple[Path, ...]
+
+    def shows(self, path: Path) -> bool:
+        for folder in (path, *path.parents):
+            if folder in self.shown or folder in self.hidden:
+                return folder in self.shown
+        return False
+
+    def roots(self) -> list[Path]:
+        """The shown paths that no folder above them already shows."""
+        return sorted(path for path in self.shown if not self.shows(path.parent))
+
+    def holes(self) -> list[Path]:
+        """The hidden folders that would otherwise be seen."""
+        return sorted(path for path in self.hidden if self.shows(path.parent))
+
+
+def view(scratch: Path, readable: Iterable[Path], gpu: bool) -> View:
+    named = [path.absolute() for path in (*_system(gpu), *readable) if os.path.exists(path)]  # noqa: PTH110
+    shown = frozenset(path.resolve() for path in named)
+    return View(
+        shown=shown,
+        hidden=frozenset(path.resolve() for path in _private() if os.path.isdir(path)) - shown,  # noqa: PTH112
+        links=frozenset(filter(None, map(_first_link, (*named, scratch.absolute())))),
+        scratch=scratch.resolve(),
+        devices=tuple(_matching(_TOP, _DEVICES + (_GPU_DEVICES if gpu else ()))),
+    )
+
+
+def search_path(variable: str) -> list[Path]:
+    """The absolute folders in a variable such as PATH."""
+    return [path for path in map(Path, os.environ.get(variable, "").split(":")) if path.root]
+
+
+def _system(gpu: bool) -> list[Path]:
+    cxx = Path(compiler.cxx())
+    prefixes = {*map(Path, _PREFIXES), paths.tool_prefix(), cxx.resolve().parent.parent}
+    return [
+        *(folder for prefix in prefixes for folder in _matching(prefix, _PROGRAM_FOLDERS)),
+        *_matching(_TOP, _SYSTEM + (_GPU_HARDWARE if gpu else _HARDWARE)),
+        # Clusters name their compilers' and drivers' libraries here.
+        *(folder for folder in search_path("LD_LIBRARY_PATH") if folder not in _private()),
+        cxx,
+    ]
+
+
+def _private() -> list[Path]:
+    """Hidden even inside a folder that is shown, as when Warpgrade is installed under /usr."""
+    courses = (paths.ROOT, paths.course_root())
+    return [
+        *courses,
+        *(course / "solutions" for course in courses),
+        paths.PACKAGE,
+        paths.cache_root(),
+        Path.home(),
+        Path(tempfile.gettempdir()),
+    ]
+
+
+def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+
+
+def _first_link(path: Path) -> Path | None:
+    return next((part for part in (*reversed(path.parents), path) if part.is_symlink()), None)
