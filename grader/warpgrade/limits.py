@@ -28,3 +28,14 @@ EMULATED_CALL_CPU_S = 20.0
 EMULATED_CALL_WALL_S = 120.0
 # After this many timeouts, the cases that remain count as timeouts too.
 TIMEOUTS = 8
+
+
+def describe(limits: Limits, name: str) -> str:
+    """One field of `limits`, to follow "the limit of"."""
+    value = getattr(limits, name)
+    if name.endswith("_bytes"):
+        size = f"{value / GIB:g} GiB" if value >= GIB else f"{value / MIB:g} MiB"
+        return f"{size} of {'files' if name == 'file_bytes' else name.removesuffix('_bytes')}"
+    if name == "processes":
+        return f"{value} processes"
+    return f"{value:g} s of CPU time" if name == "cpu_s" else f"{value:g} s"

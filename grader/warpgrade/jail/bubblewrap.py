@@ -40,7 +40,9 @@ def command(view: View, leave_root: bool) -> list[str | Path]:
     for link in sorted(view.links):
         if not view.shows(link.parent) and not link.is_relative_to(view.scratch):
             words += ["--symlink", link.resolve(), link]
-    return [*words, *(word for path in (*holes, "/dev", "/") for word in ("--remount-ro", path))]
+    for path in (*holes, Path("/dev"), Path("/")):
+        words += ["--remount-ro", path]
+    return words
 
 
 def _kernel_settings() -> list[Path]:

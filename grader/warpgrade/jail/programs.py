@@ -22,5 +22,5 @@ def program(name: str) -> Path:
     def build(into: Path) -> None:
         run_trusted([compiler.cxx(), *flags, *sources, "-ldl", "-o", name], cwd=into)
 
-    key = [compiler.cxx_version(), *flags, *sources, *sorted(folder.glob("*.h"))]
-    return cached(name, key, build) / name
+    headers = sorted(folder.glob("*.h"))
+    return cached(name, [compiler.cxx_version(), *flags, *sources, *headers], build) / name
