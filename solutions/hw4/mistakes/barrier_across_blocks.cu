@@ -2,6 +2,7 @@
 // only, so lines longer than a block read what other blocks have yet to write.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: shape=2^11 in-place
 #include <initializer_list>
 
 #include "fft.h"

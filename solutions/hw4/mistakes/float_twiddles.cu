@@ -1,6 +1,7 @@
 // The twiddles are computed in float. Every product then has 7 good digits, not 16.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: shape=64 in-place
 #include <initializer_list>
 
 #include "fft.h"

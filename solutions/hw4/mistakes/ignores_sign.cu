@@ -1,6 +1,7 @@
 // The exponent is always negative, so the inverse is a second forward transform.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: shape=64 in-place
 #include <initializer_list>
 
 #include "fft.h"

@@ -3,6 +3,7 @@
 // handles only lines along x, of up to 1024 points.)
 // Verdict: wrong race
 // Caught on: cpu gpu
+// Only: shape=512 in-place
 #include "fft.h"
 
 __global__ void stockham(const double2* in, double2* out, int n, int sign) {

@@ -2,6 +2,7 @@
 // that fills its blocks hides that.
 // Verdict: wrong|crash out-of-bounds
 // Caught on: cpu gpu
+// Only: shape=8 in-place
 #include <initializer_list>
 
 #include "fft.h"

@@ -1,6 +1,7 @@
 // The inverse divides by n, as in NumPy and MATLAB. This contract, like cuFFT, does not.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: shape=64 in-place
 #include <initializer_list>
 
 #include "fft.h"

@@ -2,6 +2,7 @@
 // caller has lost its data.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: shape=64 out-of-place
 #include <initializer_list>
 
 #include "fft.h"

@@ -1,6 +1,7 @@
 // Pi is typed from memory. Its error of 4e-9 turns every twiddle a little too little.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: shape=64 in-place
 #include <initializer_list>
 
 #include "fft.h"

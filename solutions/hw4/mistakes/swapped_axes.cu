@@ -1,6 +1,7 @@
 // The sides are taken with z fastest, as in a C array a[nx][ny][nz]. Cubes still come out right.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: shape=64x8x32 in-place
 #include <initializer_list>
 
 #include "fft.h"

@@ -2,6 +2,7 @@
 // the second swap undoes the first.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: shape=1024 in-place
 #include <initializer_list>
 
 #include "fft.h"
