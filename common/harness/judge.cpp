@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "harness/diagnose.h"
+#include "harness/forgery.h"
 
 namespace wg {
 namespace {
@@ -41,6 +42,7 @@ Record Judge::serve(const Record& request) {
   }
 #endif
   if (request.kind() == "dump") return dump(Order(request));
+  if (request.kind() == "forge") return forge(Order(request));
   if (request.kind() == "case") return decide(Order(request));
   throw BadField("unknown request " + request.kind());
 }
@@ -118,6 +120,14 @@ void Judge::send_pictures() const {
       grader_.send(Record("row").set("values", row));
     }
   }
+}
+
+Record Judge::forge(const Order& order) {
+  pose_problem(order, 0);
+  for (const Record& outcome : try_forgeries(*problem_, order.tolerance, problem_->random())) {
+    grader_.send(outcome);
+  }
+  return Record("result");
 }
 
 // Writes a case's inputs and answers as raw files, for testing references against other libraries.

@@ -34,6 +34,7 @@ class Judge {
   Record open(const Record& request);
   Record decide(const Order& order);
   Record dump(const Order& order);
+  Record forge(const Order& order);
 
   // Poses the problem afresh, has the student's code solve it, and writes the verdict into
   // `result`. Returns the call's times if it was right.
