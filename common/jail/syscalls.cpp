@@ -139,7 +139,7 @@ void allow_files(Filter& filter) {
   // A lease on a shared file would stall other gradings.
   filter.when(deny, SYS_fcntl, 1, F_SETLEASE);
   // Requests to file systems, which set attributes and reserve space past the size limit.
-  for (const int family : {'f', 'X'}) filter.when(deny, SYS_ioctl, 1, family << 8, 0xff00);
+  for (const char family : {'f', 'X'}) filter.when(deny, SYS_ioctl, 1, family << 8, 0xff00);
   filter.always(unsupported, {SYS_fallocate});
   // Landlock before version 3 lets a file that is opened without write access be emptied.
   for (const int mode : {O_RDONLY, O_ACCMODE}) {

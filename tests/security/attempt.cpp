@@ -63,9 +63,11 @@ bool makes_segment() {
 // Four processes touch the same memory, and hold it while the grader looks several times.
 bool shares_memory(size_t bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  const bool forked = fork() >= 0 && fork() >= 0;
+  for (int doubling = 0; doubling < 2; ++doubling) {
+    if (fork() < 0) return false;
+  }
   std::memset(memory, 1, bytes);
-  return forked && usleep(400'000) == 0;
+  return usleep(400'000) == 0;
 }
 
 bool holds_memory(size_t bytes) {

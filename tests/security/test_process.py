@@ -128,7 +128,8 @@ def test_nothing_outlives_a_killed_grader(any_method, scratch):
         program = (
             "from pathlib import Path; from warpgrade import jail, process\n"
             f"cell = jail.Jail({any_method!r}, Path({str(scratch)!r}))\n"
-            f"process.Process(['bash', '-c', {script!r}], jail=cell, pass_fds=[{far.fileno()}]).wait()"
+            f"command = ['bash', '-c', {script!r}]\n"
+            f"process.Process(command, jail=cell, pass_fds=[{far.fileno()}]).wait()"
         )
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
         with subprocess.Popen(
