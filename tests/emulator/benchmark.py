@@ -30,10 +30,10 @@ def main() -> None:
     loader()
     with tempfile.TemporaryDirectory() as folder:
         for name, checked, sizes in (("fast", False, (256, 512)), ("checked", True, (256,))):
-            build = partial(Program.build, SOURCE, Path(folder), checked=checked)
+            build = partial(Program.build, [SOURCE], Path(folder), checked=checked)
             program = measure(f"compile and link, {name}", build)
             for n in sizes:
-                run = measure(f"run n={n}, {name}", partial(program.run, str(n)))
+                run = measure(f"run n={n}, {name}", partial(program.run, SOURCE, str(n)))
                 assert run.returncode == 0 and not run.log.findings, run
 
 

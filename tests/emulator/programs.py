@@ -32,20 +32,21 @@ class Run:
 
 @dataclass(frozen=True)
 class Program:
-    source: Path
     library: Path
     checked: bool
 
     @staticmethod
-    def build(source: Path, folder: Path, *, checked: bool) -> "Program":
-        unit = folder / f"{source.stem}-{'checked' if checked else 'fast'}.o"
-        done = toolchain.compile_unit(source, unit, flags=[], checked=checked, jail=None)
-        assert done.ok, done.output
-        library = unit.with_suffix(".so")
-        run_trusted([cxx(), "-shared", unit, *toolchain.library_flags(checked), "-o", library])
-        return Program(source, library, checked)
+    def build(sources: list[Path], folder: Path, *, checked: bool, flags=()) -> "Program":
+        units = [folder / f"{source.stem}-{checked}.o" for source in sources]
+        for source, unit in zip(sources, units, strict=True):
+            done = toolchain.compile_unit(source, unit, flags=flags, checked=checked, jail=None)
+            assert done.ok, done.output
+        library = units[0].with_suffix(".so")
+        run_trusted([cxx(), "-shared", *units, *toolchain.library_flags(checked), "-o", library])
+        return Program(library, checked)
 
-    def run(self, *arguments: str) -> Run:
+    def run(self, source: Path, *arguments: str) -> Run:
+        """Findings get their lines from `source`."""
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             with Process(
                 [loader(), self.library, *arguments],
@@ -55,5 +56,5 @@ class Program:
             ) as process:
                 done = process.wait()
             log.seek(0)
-            found = read_log(log.read(), self.library, self.source.name)
+            found = read_log(log.read(), self.library, source.name)
         return Run(done.returncode, done.output, found)

@@ -3,10 +3,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cinttypes>
+#include <algorithm>
 #include <cstring>
 
+#include "../runtime/library.h"
 #include "../runtime/scheduler.h"
+#include "heap.h"
 #include "races.h"
 
 extern "C" uint3 threadIdx, blockIdx;
@@ -31,32 +33,30 @@ bool is_mapped(uintptr_t address) {
          0;
 }
 
-// Whether an argument of the kernel points to other than device memory, just before the address.
-bool comes_from_host_argument(uintptr_t address) {
+// The argument of the kernel that points to other than device memory and lies nearest before the
+// address, or else 0.
+uintptr_t host_argument_before(uintptr_t address) {
   constexpr size_t reach = 1 << 20;
   const auto* const closure = static_cast<const char*>(running.launch->closure);
+  uintptr_t nearest = 0;
   for (size_t at = 0; at + sizeof(void*) <= running.launch->closure_bytes; at += sizeof(void*)) {
     uintptr_t word = 0;
     std::memcpy(&word, closure + at, sizeof(word));
-    if (address - word < reach && find_region(word) == nullptr) return true;
+    if (address - word < reach && find_region(word) == nullptr) nearest = std::max(nearest, word);
   }
-  return false;
+  return nearest;
 }
 
-// The library's own data holds literals and constant tables. Looking it up is slow, so the last
-// few pages are remembered.
+// The library's own data holds literals and constant tables, and also the host's static arrays.
+// Those are told apart by being writable and passed to the kernel.
 bool is_library_data(uintptr_t address) {
-  static std::array<uintptr_t, 64> known_pages;
-  const uintptr_t page = address / 4096;
-  uintptr_t& known = known_pages[page % known_pages.size()];
-  if (page == 0 || (known != page && !in_loaded_library(address))) return false;
-  known = page;
-  return true;
+  if (!in_loaded_library(address)) return false;
+  return !is_library_variable(address) || !is_library_variable(host_argument_before(address));
 }
 
 [[noreturn]] void report_stray(uintptr_t address, __wg::Access access) {
   const bool on_heap = address < reinterpret_cast<uintptr_t>(sbrk(0));
-  if (is_mapped(address) && (on_heap || comes_from_host_argument(address))) {
+  if (is_mapped(address) && (on_heap || host_argument_before(address) != 0)) {
     report(kinds::host_pointer,
            format("%s %s host memory, which a GPU cannot reach. Pass the kernel a pointer from "
                   "cudaMalloc, and copy the data there with cudaMemcpy.",
@@ -96,7 +96,7 @@ Region* locate(uintptr_t address, size_t bytes, __wg::Access access, Pc pc) {
   if (is_built_in(address)) return nullptr;
   Region* const region = find_region(address);
   if (region == nullptr) {
-    if (!is_library_data(address)) report_stray(address, access);
+    if (!in_device_heap(address) && !is_library_data(address)) report_stray(address, access);
     return nullptr;
   }
   if (region->holds(address, bytes) && !region->is_freed) return region;
@@ -111,8 +111,9 @@ Region* locate(uintptr_t address, size_t bytes, __wg::Access access, Pc pc) {
 
 void check_host_access(uintptr_t address, __wg::Access access, Pc pc) {
   const Region* const region = find_region(address);
-  if (region == nullptr || region->space == Space::managed || region->space == Space::pinned)
+  if (region == nullptr || region->space == Space::managed || region->space == Space::pinned) {
     return;
+  }
   if (!is_news(kinds::device_pointer, pc)) return;
   report(
       kinds::device_pointer,

@@ -71,7 +71,9 @@ void access(uintptr_t address, size_t bytes, Access access, Pc pc) {
   if (traffic.sampling && !is_atomic(access)) record(touch);
 }
 
-void aligned_access(uintptr_t address, size_t bytes, Access kind, Pc pc) {
+void aligned_access(const void* pointer, size_t bytes, Access kind, Pc pc) {
+  if (!checking) return;
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
   const size_t alignment = std::min<size_t>(bytes & -bytes, 16);
   if (alignment != 0 && address % alignment != 0) report_misaligned(address, alignment);
   access(address, bytes, kind, pc);

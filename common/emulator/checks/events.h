@@ -1,4 +1,5 @@
-// What the runtime tells the checks. It calls these only when `checking` is true.
+// What the runtime tells the checks. Only the two kinds of access may be told when `checking` is
+// false.
 #pragma once
 
 #include "../runtime/block.h"
@@ -20,6 +21,6 @@ void fence(bool whole_device);
 // The running code is about to access memory. These end the launch if that would do harm.
 void access(uintptr_t address, size_t bytes, __wg::Access access, Pc pc);
 // The same, for an address that must be a multiple of its size.
-void aligned_access(uintptr_t address, size_t bytes, __wg::Access access, Pc pc);
+void aligned_access(const void* pointer, size_t bytes, __wg::Access access, Pc pc);
 
 }  // namespace emulator::checks

@@ -1,5 +1,5 @@
-// The functions that g++ calls from code built with -fsanitize=thread, bounds and alignment. They
-// stand in for the sanitizers' own runtimes, which are never linked.
+// The functions that g++ calls from code built with -fsanitize, for threads and for undefined
+// behaviour. They stand in for the sanitizers' own runtimes, which are never linked.
 #include <cstring>
 
 #include "../runtime/scheduler.h"
@@ -43,6 +43,14 @@ long long index_value(uintptr_t bits, const TypeDescriptor& type) {
   const unsigned width = 1U << (type.info >> 1);
   if ((type.info & 1) == 0 || width >= 64) return static_cast<long long>(bits);
   return static_cast<long long>(bits << (64 - width)) >> (64 - width);
+}
+
+void advise_on_undefined(Pc pc, const char* deed, const char* remedy) {
+  if (running.thread == nullptr || !is_news(kinds::undefined_result, pc)) return;
+  report(
+      kinds::undefined_result,
+      format("%s %s. C++ leaves the result undefined, and a GPU's differs from the emulator's. %s",
+             who().c_str(), deed, remedy));
 }
 
 }  // namespace
@@ -109,6 +117,17 @@ void __ubsan_handle_out_of_bounds(const OutOfBounds* check, uintptr_t index) {
 
 void __ubsan_handle_type_mismatch_v1(const TypeMismatch* check, uintptr_t address) {
   checks::report_misaligned(address, size_t{1} << check->log2_alignment);
+}
+
+void __ubsan_handle_shift_out_of_bounds(const void* /*check*/, uintptr_t, uintptr_t) {
+  advise_on_undefined(WARPGRADE_CALLER,
+                      "shifts by a negative count, or by the width of the type or more",
+                      "For a mask of n lanes, write `n == 32 ? ~0u : (1u << n) - 1`.");
+}
+
+void __ubsan_handle_float_cast_overflow(const void* /*check*/, uintptr_t) {
+  advise_on_undefined(WARPGRADE_CALLER, "converts a number to an integer type that cannot hold it",
+                      "Clamp it first, or use an intrinsic such as __float2int_rz.");
 }
 
 // Host code's C++ atomics, as in std::shared_ptr. The memory orders that follow are ignored.

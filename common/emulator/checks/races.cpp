@@ -28,17 +28,28 @@ bool in_this_warp(const Stamp& earlier) {
          earlier.thread / warp_size == running.thread->warp();
 }
 
+// Whether the earlier writer had just made this same read, as in `total += x`. A write clears only
+// the time of the read before it.
+bool is_lost_update(const Touch& touch, const Stamp& earlier) {
+  const Shadow& shadow = touch.region.shadow;
+  const Stamp& read = shadow.cells[touch.offset / shadow.grain].first_read;
+  return read.time == 0 && read.thread == earlier.thread && whole_pc(read.pc) == touch.pc;
+}
+
 const char* remedy(const Touch& touch, const Stamp& earlier) {
   const bool both_write = is_write(touch.access) && is_write(earlier.access);
-  if (block_running_at(earlier.time) != running.block->number) {
-    return both_write ? "Blocks run in any order. Give each element to one thread, or combine "
-                        "values with an atomic such as atomicAdd."
-                      : "Blocks run in any order, and __syncthreads() does not reach across them. "
-                        "Write to a separate array, use a second kernel, or hand the value over "
-                        "with __threadfence() and an atomic flag.";
+  const bool same_block = block_running_at(earlier.time) == running.block->number;
+  if (is_lost_update(touch, earlier)) {
+    return "If several threads update one value, use an atomic such as atomicAdd. Otherwise, let "
+           "all the reads finish before the write.";
   }
-  if (whole_pc(earlier.pc) == touch.pc) {
+  if (whole_pc(earlier.pc) == touch.pc || (both_write && !same_block)) {
     return "Give each element to one thread, or combine values with an atomic such as atomicAdd.";
+  }
+  if (!same_block) {
+    return "Blocks run in any order, and __syncthreads() does not reach across them. Write to a "
+           "separate array, use a second kernel, or hand the value over with __threadfence() and "
+           "an atomic flag.";
   }
   if (in_this_warp(earlier)) {
     return "Put __syncthreads() between the two, or __syncwarp() if only one warp is involved. "

@@ -22,10 +22,10 @@ Time last_shared_read = 0;
 bool looks_untouched(const Touch& touch) {
   const char* const data = touch.data();
   const auto* const pattern = reinterpret_cast<const char*>(&poison);
-  const bool may_be_zero = touch.region.space != Space::shared;
   for (size_t i = 0; i < touch.bytes; ++i) {
-    const bool is_poison = data[i] == pattern[(touch.offset + i) % sizeof(poison)];
-    if (!is_poison && !(may_be_zero && data[i] == 0)) return false;
+    const size_t at = touch.offset + i;
+    const char original = at < touch.region.poisoned_bytes ? pattern[at % sizeof(poison)] : 0;
+    if (data[i] != original) return false;
   }
   return true;
 }
@@ -41,6 +41,24 @@ bool holds_poison(const Touch& touch) {
     if (touch.bytes == sizeof(word) && word - poison < 65536) return true;
   }
   return false;
+}
+
+// -ftrivial-auto-var-init fills local variables with the byte 0xfe. As a float or a double that is
+// so large that it survives being added to.
+bool holds_unset_local(const Touch& touch) {
+  constexpr uint32_t pattern = 0xfefefefe;
+  return touch.bytes >= sizeof(pattern) &&
+         std::memcmp(touch.data(), &pattern, sizeof(pattern)) == 0;
+}
+
+void report_unset_local(const Touch& touch) {
+  if (!is_news(kinds::doubtful_uninitialised_read, touch.pc)) return;
+  log_finding({&kinds::doubtful_uninitialised_read,
+               format("The value that %s stores to %s seems to come from a local variable that was "
+                      "never set. Give each variable a value where it is declared, as in "
+                      "`float sum = 0;`.",
+                      who().c_str(), touch.describe().c_str()),
+               {touch.pc}});
 }
 
 }  // namespace
@@ -64,14 +82,13 @@ void check_initialised(const Touch& touch, const Cell* cells, size_t count) {
 }
 
 void watch_store(const Touch& touch) {
-  if (last_shared_read >= clock.block_start && touch.region.space != Space::shared) {
-    watched.emplace(touch);
-  }
+  if (touch.region.space != Space::shared) watched.emplace(touch);
 }
 
 void inspect_watched_store() {
   if (!watched) return;
-  if (holds_poison(*watched)) {
+  if (holds_unset_local(*watched)) report_unset_local(*watched);
+  if (last_shared_read >= clock.block_start && holds_poison(*watched)) {
     for (Read& read : reads) read.matters = true;
   }
   watched.reset();
@@ -90,7 +107,7 @@ void report_uninitialised_reads() {
                             : " Shared memory starts with arbitrary contents, so this is safe only "
                               "if the value is thrown away.";
     }
-    log_finding({read.matters ? &kinds::uninitialised_read : &kinds::unused_uninitialised_read,
+    log_finding({read.matters ? &kinds::uninitialised_read : &kinds::doubtful_uninitialised_read,
                  read.description + advice, read.calls});
   }
   reads.clear();

@@ -16,16 +16,17 @@ constexpr unsigned polls_before_deadlock = 1 << 24;
 unsigned fruitless_polls = 0;
 
 [[noreturn]] void report_deadlock() {
+  if (running.lacks_room) {
+    report(kinds::needs_gpu,
+           "Blocks wait here for others, and the emulator cannot run that many at once.");
+    abandon_launch(cudaErrorNotSupported);
+  }
   report(kinds::deadlock,
          format("%s waits here for a value that no running thread will ever write. Check who is "
                 "meant to write it. A block may only wait for blocks that have already started, "
                 "because a GPU does not run all blocks at once.",
                 who().c_str()));
   abandon_launch(cudaErrorLaunchTimeout);
-}
-
-void check(const void* address, size_t bytes, __wg::Access access, Pc caller) {
-  if (checking) checks::aligned_access(reinterpret_cast<uintptr_t>(address), bytes, access, caller);
 }
 
 }  // namespace
@@ -57,7 +58,7 @@ void poll(const void* address) {
 using namespace emulator;
 
 unsigned long long __wg_atomic_load(const void* address, size_t bytes, __wg::Access access) {
-  check(address, bytes, access, WARPGRADE_CALLER);
+  checks::aligned_access(address, bytes, access, WARPGRADE_CALLER);
   unsigned long long bits = 0;
   std::memcpy(&bits, address, bytes);
   return bits;
@@ -71,12 +72,12 @@ void __wg_atomic_store(void* address, size_t bytes, unsigned long long bits) {
 
 void __wg_uncached_load(void* value, const void* address, size_t bytes) {
   poll(address);
-  check(address, bytes, __wg::Access::volatile_read, WARPGRADE_CALLER);
+  checks::aligned_access(address, bytes, __wg::Access::volatile_read, WARPGRADE_CALLER);
   std::memcpy(value, address, bytes);
 }
 
 void __wg_uncached_store(void* address, const void* value, size_t bytes) {
-  check(address, bytes, __wg::Access::volatile_write, WARPGRADE_CALLER);
+  checks::aligned_access(address, bytes, __wg::Access::volatile_write, WARPGRADE_CALLER);
   std::memcpy(address, value, bytes);
   note_progress();
 }

@@ -92,6 +92,8 @@ struct Running {
   Block* block;
   Thread* thread;
   char* stack;
+  // Whether blocks wait for room here, though a large GPU would run them all at once.
+  bool lacks_room;
 };
 extern Running running;
 

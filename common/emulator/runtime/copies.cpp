@@ -17,15 +17,11 @@ CopyQueue& own_queue() {
   return running.block->copy_queues[rank];
 }
 
-void check(const void* address, size_t bytes, Access access, Pc pc) {
-  if (checking) checks::aligned_access(reinterpret_cast<uintptr_t>(address), bytes, access, pc);
-}
-
 void land_batches_before(CopyQueue& queue, size_t batch) {
   const auto end = std::find_if(queue.copies.begin(), queue.copies.end(),
                                 [&](const AsyncCopy& copy) { return copy.batch >= batch; });
   std::for_each(queue.copies.begin(), end, [](const AsyncCopy& copy) {
-    check(copy.to, copy.bytes, Access::copy_landing, copy.pc);
+    checks::aligned_access(copy.to, copy.bytes, Access::copy_landing, copy.pc);
     std::memset(copy.to, 0, copy.bytes);
     std::memcpy(copy.to, copy.from, copy.bytes - copy.zero_bytes);
   });
@@ -47,11 +43,11 @@ void __wg_copy_async(void* to, const void* from, size_t bytes, size_t zero_bytes
   const Pc pc = WARPGRADE_CALLER;
   zero_bytes = std::min(zero_bytes, bytes);
   if (zero_bytes == 0) {
-    check(from, bytes, Access::read, pc);
-  } else if (checking && zero_bytes < bytes) {
+    checks::aligned_access(from, bytes, Access::read, pc);
+  } else if (zero_bytes < bytes) {
     checks::access(reinterpret_cast<uintptr_t>(from), bytes - zero_bytes, Access::read, pc);
   }
-  check(to, bytes, Access::copy_in_flight, pc);
+  checks::aligned_access(to, bytes, Access::copy_in_flight, pc);
   fill_with_poison(to, bytes);
   queue.copies.push_back({to, from, bytes, zero_bytes, queue.committed_batches, pc});
 }

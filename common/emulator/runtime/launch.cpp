@@ -12,6 +12,7 @@ namespace {
 // Blocks run one after another, but a block that waits makes room for more, up to these limits.
 constexpr size_t max_resident_threads = 8192;
 constexpr size_t max_resident_blocks = 256;
+constexpr size_t resident_threads_of_large_gpu = 192 * 2048;
 
 uint64_t volume(dim3 sides) {
   return uint64_t{sides.x} * sides.y * sides.z;
@@ -74,12 +75,14 @@ class Grid {
  public:
   explicit Grid(const __wg::Launch& launch)
       : count_(volume(launch.grid)),
-        capacity_(std::min(max_resident_blocks, max_resident_threads / volume(launch.block))) {}
+        capacity_(std::min(max_resident_blocks, max_resident_threads / volume(launch.block))),
+        fits_large_gpu_(count_ <= resident_threads_of_large_gpu / volume(launch.block)) {}
 
   void run() {
     bool last_one_paused = false;
     while (started_ < count_ || !paused_.empty()) {
       const bool can_start = started_ < count_ && paused_.size() < capacity_;
+      running.lacks_room = started_ < count_ && !can_start && fits_large_gpu_;
       Block& block = can_start && (paused_.empty() || last_one_paused) ? start() : resume();
       run_block(block);
       if (launch_was_abandoned()) {
@@ -124,6 +127,7 @@ class Grid {
 
   uint64_t count_;
   size_t capacity_;
+  bool fits_large_gpu_;
   uint64_t started_ = 0;
   std::deque<Block*> paused_;
   std::vector<Block*> idle_;

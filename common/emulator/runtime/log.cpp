@@ -1,7 +1,6 @@
 #include "log.h"
 
 #include <execinfo.h>
-#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,8 +8,9 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
-#include <optional>
 #include <utility>
+
+#include "library.h"
 
 namespace emulator {
 namespace {
@@ -38,37 +38,6 @@ void write_line(const std::string& line, size_t limit) {
   written += std::max(0, dprintf(descriptor(), "%s\n", line.c_str()));
 }
 
-// The loader lists modules in the order of loading.
-const size_t modules_at_start = [] {
-  size_t count = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info*, size_t, void* total) { return ++*static_cast<size_t*>(total), 0; }, &count);
-  return count;
-}();
-
-std::optional<uintptr_t> library_offset(uintptr_t address) {
-  struct Search {
-    uintptr_t address;
-    size_t position;
-    std::optional<uintptr_t> offset;
-  } search{address, 0, std::nullopt};
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, size_t, void* state) {
-        auto& search = *static_cast<Search*>(state);
-        if (search.position++ < modules_at_start) return 0;
-        const uintptr_t offset = search.address - module->dlpi_addr;
-        for (int i = 0; i < module->dlpi_phnum; ++i) {
-          const auto& segment = module->dlpi_phdr[i];
-          if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
-            search.offset = offset;
-          }
-        }
-        return 0;
-      },
-      &search);
-  return search.offset;
-}
-
 std::string offsets(const std::vector<Pc>& calls) {
   std::string text;
   for (const Pc pc : calls) {
@@ -81,9 +50,6 @@ std::string offsets(const std::vector<Pc>& calls) {
 
 bool is_logging() {
   return descriptor() >= 0;
-}
-bool in_loaded_library(uintptr_t address) {
-  return library_offset(address).has_value();
 }
 
 bool is_news(const Kind& kind, Pc pc, Pc other) {

@@ -25,7 +25,7 @@ inline constexpr Kind out_of_bounds{"out-of-bounds", true};
 inline constexpr Kind race{"race", true};
 inline constexpr Kind benign_race{"race", false};
 inline constexpr Kind uninitialised_read{"uninitialised-read", true};
-inline constexpr Kind unused_uninitialised_read{"uninitialised-read", false};
+inline constexpr Kind doubtful_uninitialised_read{"uninitialised-read", false};
 inline constexpr Kind misaligned{"misaligned", true};
 inline constexpr Kind divergent_barrier{"divergent-barrier", true};
 inline constexpr Kind deadlock{"deadlock", true};
@@ -35,6 +35,7 @@ inline constexpr Kind host_pointer{"host-pointer", true};
 inline constexpr Kind device_pointer{"device-pointer", true};
 inline constexpr Kind crash{"crash", true};
 inline constexpr Kind needs_gpu{"needs-gpu", true};
+inline constexpr Kind undefined_result{"undefined-result", false};
 inline constexpr Kind uncoalesced{"uncoalesced", false};
 inline constexpr Kind bank_conflict{"bank-conflict", false};
 }  // namespace kinds
@@ -58,9 +59,6 @@ void log_finding(const Finding& finding);
 void report(const Kind& kind, std::string message, Pc other = 0);
 void log_traffic(uint64_t bytes);
 bool is_logging();
-
-// Whether the address lies in a library that was loaded after the program started.
-bool in_loaded_library(uintptr_t address);
 
 __attribute__((format(printf, 1, 2))) std::string format(const char* pattern, ...);
 

@@ -7,14 +7,13 @@
 #include <deque>
 
 #include "device.h"
+#include "library.h"
 #include "log.h"
 #include "regions.h"
 
 namespace emulator {
 namespace {
 
-// Poisoning touches pages, which is too slow for all of a large workspace.
-constexpr size_t poisoned_prefix_bytes = 256 << 10;
 // Freed allocations keep their addresses for a while, so that a late access is recognised.
 constexpr size_t quarantine_length = 16;
 
@@ -43,8 +42,10 @@ cudaError_t allocate(void** pointer, size_t bytes, Space space) {
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) return fail(cudaErrorMemoryAllocation);
   *pointer = static_cast<char*>(start) + padding;
-  fill_with_poison(*pointer, std::min(bytes, poisoned_prefix_bytes));
   Region& region = add_region(*pointer, bytes, padding, space, "");
+  // Poisoning touches pages, which is too slow for all of a large workspace.
+  region.poisoned_bytes = std::min<size_t>(bytes, checking ? 8 << 20 : 256 << 10);
+  fill_with_poison(*pointer, region.poisoned_bytes);
   region.is_allocation = true;
   region.is_initialised = space != Space::global;  // The host's own stores are not tracked.
   allocated_bytes += bytes;

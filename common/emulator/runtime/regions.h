@@ -28,7 +28,8 @@ struct Region {
   bool is_allocation = false;
   bool is_freed = false;
   Time last_race = 0;
-  size_t padding = 0;  // Harmless bytes on either side.
+  size_t padding = 0;                // Harmless bytes on either side.
+  size_t poisoned_bytes = SIZE_MAX;  // Any after these start as zeros.
   std::string name;
   std::vector<std::pair<size_t, size_t>> host_writes;  // Disjoint [begin, end) offsets.
 

@@ -15,6 +15,7 @@ _MAX_MESSAGE = 700
 _KINDS = (
     "out-of-bounds|race|uninitialised-read|misaligned|divergent-barrier|deadlock|invalid-launch"
     "|invalid-call|host-pointer|device-pointer|crash|needs-gpu|uncoalesced|bank-conflict"
+    "|undefined-result"
 )
 _ADDRESSES = r"((?:[0-9a-f]{1,12} ){0,32})"
 _FINDING = re.compile(

@@ -19,13 +19,16 @@ INCLUDE = EMULATOR / "include"
 
 _CUDA = (
     *(compiler.STANDARD, "-D__CUDACC__", "-D__CUDA_ARCH__=750", "-isystem", str(INCLUDE)),
+    *("-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=0"),
     *("-fPIC", "-fno-plt", "-fno-semantic-interposition", "-fno-threadsafe-statics", "-pipe"),
     # Device code puns types and lets integers wrap as a matter of course, and has no errno.
     *("-fno-strict-aliasing", "-fwrapv", "-fno-math-errno", "-U_FORTIFY_SOURCE"),
     # A fault must show its line, and a huge frame must not step over a stack's guard.
-    *("-g1", "-fno-optimize-sibling-calls", "-fstack-clash-protection"),
+    # With DWARF 5, addr2line 2.40 can name the wrong file.
+    *("-gdwarf-4", "-g1", "-fno-optimize-sibling-calls", "-fstack-clash-protection"),
     # An error in code that the emulator's macros made belongs to the student's line.
     *("-ftrack-macro-expansion=0", "-Wno-attributes"),
+    "-Wno-narrowing",  # nvcc only warns of it.
 )
 # Calls to common/emulator/checks/hooks.cpp before each access.
 _HOOKS = (
@@ -34,28 +37,35 @@ _HOOKS = (
     "--param=tsan-instrument-func-entry-exit=0",
     "-Wno-tsan",
 )
-_WRAPPED = ("memcpy", "memmove", "memset")
+_COPIES = ("memcpy", "memmove", "memset")
+# malloc, free, and the forms of new and delete: common/emulator/checks/heap.cpp.
+_ALLOCATORS = ("malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
 _FAST = ("-O2",)
 # -O0 does not inline, which the hooks need, and -O1 splits vector accesses and loses lines.
 _CHECKED = (
-    *("-Og", *_HOOKS, "-fsanitize=bounds-strict,alignment", "-ftrivial-auto-var-init=pattern"),
-    *(f"-fno-builtin-{name}" for name in _WRAPPED),
+    *("-Og", *_HOOKS, "-ftrivial-auto-var-init=pattern"),
+    "-fsanitize=bounds-strict,alignment,shift-exponent,float-cast-overflow",
+    *(f"-fno-builtin-{name}" for name in _COPIES),
 )
 
 
 def runtime_objects() -> list[Path]:
     """The runtime, to be linked into the program that loads a library of kernels."""
-    sources = sorted(EMULATOR.rglob("*.cpp"))
+    parts = ("runtime", "checks")
     flags = [compiler.STANDARD, "-O2", "-fPIE", *host_flags(), *compiler.include_flags()]
 
-    def build(folder: Path) -> None:
-        compiler.in_parallel(
-            lambda source: run_trusted([compiler.cxx(), *flags, "-c", source], cwd=folder), sources
-        )
+    def compile_part(folder: Path, part: str) -> None:
+        """As one unit, which parses the standard headers once and takes a third of the time."""
+        sources = [f"-include{source}" for source in sorted((EMULATOR / part).glob("*.cpp"))]
+        command = [compiler.cxx(), *flags, *sources, "-c", "-xc++", os.devnull, "-o", f"{part}.o"]
+        run_trusted(command, cwd=folder)
 
-    key = [compiler.cxx_version(), *flags, *sources, *sorted(EMULATOR.rglob("*.h"))]
-    folder = cached("emulator", key, build)
-    return [folder / f"{source.stem}.o" for source in sources]
+    def build(folder: Path) -> None:
+        compiler.in_parallel(functools.partial(compile_part, folder), parts)
+
+    files = sorted([*EMULATOR.rglob("*.cpp"), *EMULATOR.rglob("*.h")])
+    folder = cached("emulator", [compiler.cxx_version(), *flags, *files], build)
+    return [folder / f"{part}.o" for part in parts]
 
 
 def host_flags() -> list[str]:
@@ -70,7 +80,7 @@ def link_flags() -> list[str]:
 
 def library_flags(checked: bool) -> list[str]:
     """To link compiled units with `g++ -shared`."""
-    wrapped = ("__assert_fail", *(_WRAPPED if checked else ()))
+    wrapped = ("__assert_fail", *(_COPIES + _ALLOCATORS if checked else ()))
     return ["-Wl,-Bsymbolic", *(f"-Wl,--wrap={name}" for name in wrapped)]
 
 

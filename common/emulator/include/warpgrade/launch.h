@@ -1,5 +1,4 @@
-// `kernel<<<grid, block>>>(arguments)` is rewritten to `__WG_KERNEL(kernel)(grid,
-// block)(arguments)`.
+// `kernel<<<grid, block>>>(...)` is rewritten to `__WG_KERNEL(kernel)(grid, block)(...)`.
 #pragma once
 
 #include <type_traits>
@@ -21,12 +20,33 @@ template <class Call, class... Arguments>
 void start(Launch launch, Call call, Arguments... arguments) {
   static_assert((sizeof(Arguments) + ... + 0) <= 32764,
                 "a kernel takes at most 32,764 bytes of parameters");
-  const auto closure = [=] { call(arguments...); };
+  const auto closure = [=] { call(arguments.open()...); };
   launch.run_thread = [](const void* stored) { (*static_cast<decltype(&closure)>(stored))(); };
   launch.closure = &closure;
   launch.closure_bytes = sizeof(closure);
   __wg_launch(launch);
 }
+
+// An argument travels as its bytes, as it does to a GPU, so no destructor runs on the copy.
+template <class T>
+struct Argument {
+  explicit Argument(const T& value) {
+    __builtin_memcpy(bytes, (const void*)__builtin_addressof(value), sizeof(T));
+  }
+  T& open() const { return *(T*)bytes; }
+  alignas(T) char bytes[sizeof(T)];
+};
+
+// A reference parameter gets the host's address.
+template <class T>
+struct Argument<T&> {
+  explicit Argument(T& value) : address(__builtin_addressof(value)) {}
+  T& open() const { return *address; }
+  T* address;
+};
+
+template <class... Types>
+constexpr bool are_plain = (std::is_trivially_copyable_v<Types> && ...);
 
 // Calls the kernel by name, so that overloads, deduction and default arguments work.
 template <class Call, class Pointer>
@@ -34,17 +54,30 @@ struct Launcher {
   Launch launch;
   Call call;
 
-  template <class... Arguments>
-  auto operator()(Arguments... arguments) const -> decltype(call(arguments...)) {
-    start(launch, call, arguments...);
+  // By value, since a `static const` member may have no address.
+  template <class... Given, std::enable_if_t<are_plain<Given...>, int> = 0>
+  auto operator()(Given... given) const -> decltype(call(given...)) {
+    start(launch, call, Argument<Given>(given)...);
+  }
+  template <class... Given, std::enable_if_t<!are_plain<std::decay_t<Given>...>, int> = 0>
+  auto operator()(Given&&... given) const -> decltype(call(given...)) {
+    start(launch, call, Argument<std::decay_t<Given>>(given)...);
   }
 };
 
-// Known parameter types also admit arguments that have none: braces, and 0 for a pointer.
+// Where the parameter types are known, the host converts the arguments.
 template <class Call, class... Parameters>
-struct Launcher<Call, void (*)(Parameters...)> : Launcher<Call, void> {
-  using Launcher<Call, void>::operator();
-  void operator()(Parameters... arguments) const { start(this->launch, this->call, arguments...); }
+struct Launcher<Call, void (*)(Parameters...)> {
+  Launch launch;
+  Call call;
+
+  void operator()(Parameters... given) const {
+    start(launch, (void (*)(Parameters...))launch.kernel, Argument<Parameters>(given)...);
+  }
+  template <class... Given, class = std::enable_if_t<(sizeof...(Given) < sizeof...(Parameters))>>
+  auto operator()(Given... given) const -> decltype(call(given...)) {
+    Launcher<Call, void>{launch, call}(given...);
+  }
 };
 
 template <class Find, class Call>
@@ -58,7 +91,7 @@ struct Kernel {
     if constexpr (std::is_invocable_v<Find, Probe>) {
       const auto pointer = find(Probe{});
       launch.kernel = reinterpret_cast<const void*>(pointer);
-      return Launcher<Call, std::remove_const_t<decltype(pointer)>>{{launch, call}};
+      return Launcher<Call, std::remove_const_t<decltype(pointer)>>{launch, call};
     } else {
       return Launcher<Call, void>{launch, call};
     }
@@ -72,12 +105,12 @@ __wg::Kernel<Find, Call> __wg_kernel(const char* name, Find find, Call call) {
   return {name, find, call};
 }
 
-#define __WG_KERNEL(...)                                                               \
-  __wg_kernel(                                                                         \
-      #__VA_ARGS__,                                                                    \
-      [&](auto __wg_probe) -> decltype(__wg_probe(__VA_ARGS__)) {                      \
-        return __wg_probe(__VA_ARGS__);                                                \
-      },                                                                               \
-      [=](const auto&... __wg_arguments) -> decltype(__VA_ARGS__(__wg_arguments...)) { \
-        __VA_ARGS__(__wg_arguments...);                                                \
+#define __WG_KERNEL(...)                                                         \
+  __wg_kernel(                                                                   \
+      #__VA_ARGS__,                                                              \
+      [&](auto __wg_probe) -> decltype(__wg_probe(__VA_ARGS__)) {                \
+        return __wg_probe(__VA_ARGS__);                                          \
+      },                                                                         \
+      [&](auto&... __wg_arguments) -> decltype(__VA_ARGS__(__wg_arguments...)) { \
+        __VA_ARGS__(__wg_arguments...);                                          \
       })
