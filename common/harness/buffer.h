@@ -25,13 +25,27 @@ struct Format {
   }
 };
 
-constexpr Format format_of(const float*) { return {Scalar::f32, 1}; }
-constexpr Format format_of(const double*) { return {Scalar::f64, 1}; }
-constexpr Format format_of(const float2*) { return {Scalar::f32, 2}; }
-constexpr Format format_of(const double2*) { return {Scalar::f64, 2}; }
-constexpr Format format_of(const int32_t*) { return {Scalar::i32, 1}; }
-constexpr Format format_of(const uint32_t*) { return {Scalar::u32, 1}; }
-constexpr Format format_of(const int64_t*) { return {Scalar::i64, 1}; }
+constexpr Format format_of(const float*) {
+  return {Scalar::f32, 1};
+}
+constexpr Format format_of(const double*) {
+  return {Scalar::f64, 1};
+}
+constexpr Format format_of(const float2*) {
+  return {Scalar::f32, 2};
+}
+constexpr Format format_of(const double2*) {
+  return {Scalar::f64, 2};
+}
+constexpr Format format_of(const int32_t*) {
+  return {Scalar::i32, 1};
+}
+constexpr Format format_of(const uint32_t*) {
+  return {Scalar::u32, 1};
+}
+constexpr Format format_of(const int64_t*) {
+  return {Scalar::i64, 1};
+}
 
 // An output starts with this in every element. It is finite, so that the report can tell
 // "never written" from "added to the old contents".

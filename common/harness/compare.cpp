@@ -4,10 +4,14 @@ namespace wg {
 namespace {
 
 // The larger of two values, where a NaN is larger than any.
-WG_BOTH double worse(double a, double b) { return a > b || a != a ? a : b; }
+WG_BOTH double worse(double a, double b) {
+  return a > b || a != a ? a : b;
+}
 
 // part / whole, where nothing out of nothing is 0.
-WG_BOTH double share(double part, double whole) { return part == 0 ? 0 : part / whole; }
+WG_BOTH double share(double part, double whole) {
+  return part == 0 ? 0 : part / whole;
+}
 
 struct Sums {
   double counted;

@@ -132,7 +132,8 @@ void name_cause(const HostOutput& out, const WrongOutput& wrong, const Survey& f
   const bool widespread = 2 * found.bad > buffer.count;
 
   if (most([&](size_t i) { return std::isnan(out.expected(i).real()); })) return say("trespass");
-  if (most([&](size_t i) { return !std::isfinite(std::abs(out.got(i))); })) return say("not-finite");
+  if (most([&](size_t i) { return !std::isfinite(std::abs(out.got(i))); }))
+    return say("not-finite");
   for (size_t axis = 0; axis < buffer.shape.size() && found.bad > 1; ++axis) {
     const size_t length = buffer.shape[axis];
     const size_t tail = length - found.lowest[axis];

@@ -42,8 +42,13 @@ struct OutputView {
   double tolerance;
 
   static OutputView of(const Buffer& buffer, double default_scale, double tolerance) {
-    return {buffer.before + guard_bytes, buffer.after + guard_bytes, buffer.expected, buffer.scale,
-            buffer.format, default_scale, buffer.format.exact() ? 0 : tolerance};
+    return {buffer.before + guard_bytes,
+            buffer.after + guard_bytes,
+            buffer.expected,
+            buffer.scale,
+            buffer.format,
+            default_scale,
+            buffer.format.exact() ? 0 : tolerance};
   }
 
   WG_BOTH bool unchanged(size_t i) const {

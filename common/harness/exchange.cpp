@@ -67,7 +67,9 @@ void Exchange::share(size_t bytes, [[maybe_unused]] Record& request) {
 #endif
 }
 
-void Exchange::load_student_code(double limit_ms) { ask(Record("load"), limit_ms); }
+void Exchange::load_student_code(double limit_ms) {
+  ask(Record("load"), limit_ms);
+}
 
 void Exchange::prepare(const Problem& problem, bool new_case, double limit_ms) {
   Record request("prepare");

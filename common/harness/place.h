@@ -37,7 +37,8 @@ void for_each_part(size_t count, const std::function<void(size_t part, size_t, s
 constexpr unsigned block_threads = 256;
 
 inline unsigned blocks_for(size_t count, size_t most) {
-  return static_cast<unsigned>(std::clamp<size_t>((count + block_threads - 1) / block_threads, 1, most));
+  return static_cast<unsigned>(
+      std::clamp<size_t>((count + block_threads - 1) / block_threads, 1, most));
 }
 
 template <class Body>

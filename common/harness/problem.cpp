@@ -33,7 +33,8 @@ void fill_with_poison(Place place, char* to, size_t count, Scalar scalar) {
 }  // namespace
 
 char* Pool::take(size_t bytes) {
-  if (taken_ < blocks_.size() && (bytes > blocks_[taken_].second || 2 * bytes < blocks_[taken_].second)) {
+  if (taken_ < blocks_.size() &&
+      (bytes > blocks_[taken_].second || 2 * bytes < blocks_[taken_].second)) {
     // A different case has begun. Free the rest first, or both cases would have to fit at once.
     blocks_.erase(blocks_.begin() + static_cast<ptrdiff_t>(taken_), blocks_.end());
   }

@@ -7,8 +7,21 @@
 #include "harness/stage.h"
 #include "harness/stopwatch.h"
 
+#if WG_GPU
+// Some toolkits come without cuda_profiler_api.h.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
+#endif
+
 namespace wg {
 namespace {
+
+// `ncu --profile-from-start off` then sees the student's kernels alone.
+void set_profiling([[maybe_unused]] bool on) {
+#if WG_GPU
+  on ? cudaProfilerStart() : cudaProfilerStop();
+#endif
+}
 
 std::string name_of(const std::string& parameter) {
   return parameter.substr(0, parameter.find('='));
@@ -46,7 +59,7 @@ struct Times {
   double kernel_ms;
 };
 
-Times solve(const Problem& problem, char* host) {
+Times solve(const Problem& problem, char* host, bool profile) {
   Record request("prepare");
   request.add_missing(problem).set("wg.slots", encode_slots(problem.slots()));
   Stopwatch stopwatch;
@@ -58,7 +71,9 @@ Times solve(const Problem& problem, char* host) {
   stage.upload(host);
   check(cudaDeviceSynchronize(), "your set-up");
   const Arguments arguments = stage.arguments(request);
+  if (profile) set_profiling(true);
   const double kernel_ms = stopwatch.time([&] { call(arguments); });
+  if (profile) set_profiling(false);
   check(cudaGetLastError(), "your kernel");
   stage.download(host);
   return {wall_ms() - start, kernel_ms};
@@ -81,7 +96,7 @@ void run(const Record& given) {
       copy(place, host.get() + buffer.slot.offset, buffer.before, buffer.slot.span());
     }
     finish(place);
-    times = solve(problem, host.get());
+    times = solve(problem, host.get(), run == 1);
   }
   for (const Buffer& buffer : problem.buffers()) {
     copy(place, buffer.after, host.get() + buffer.slot.offset, buffer.slot.span());

@@ -18,7 +18,9 @@ __global__ void read_ballast(uint4* ballast, size_t count) {
 
 Stopwatch::Stopwatch() = default;
 
-Stopwatch::~Stopwatch() { cudaFree(ballast_); }
+Stopwatch::~Stopwatch() {
+  cudaFree(ballast_);
+}
 
 void Stopwatch::flush_cache() {
 #if WG_GPU

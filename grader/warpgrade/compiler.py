@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from warpgrade.cache import digest
 from warpgrade.errors import GraderFault
 from warpgrade.paths import COMMON, tool_prefix
 from warpgrade.process import run_trusted
@@ -54,3 +55,11 @@ def search_flags(folder: Path) -> list[str]:
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(work, items))
+
+
+@functools.cache
+def headers_digest(*versions: str) -> str:
+    """Changes whenever a compiler, or a header that any build may include, does."""
+    folders = (COMMON / "harness", COMMON / "emulator" / "include")
+    headers = [*COMMON.glob("*.h"), *(path for each in folders for path in each.rglob("*.h"))]
+    return digest([*versions, *sorted(headers)])

@@ -1,4 +1,8 @@
-"""The two failures that are never a student's."""
+"""The ways in which a command or a grading ends early."""
+
+from typing import Literal
+
+Rejection = Literal["compile-error", "refused", "needs-gpu"]
 
 
 class UsageError(Exception):
@@ -7,3 +11,12 @@ class UsageError(Exception):
 
 class GraderFault(Exception):
     """The grader or its machine failed, so no score can be given."""
+
+
+class Rejected(Exception):
+    """A submission gets its verdict without its cases being judged."""
+
+    def __init__(self, verdict: Rejection, summary: str, output: str = "") -> None:
+        super().__init__(summary)
+        self.verdict = verdict
+        self.output = output

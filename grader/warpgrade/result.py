@@ -18,6 +18,7 @@ Verdict = Literal[
 ]
 # "too-slow": a timed case that was, or would be, past the time limit. It costs speed points only.
 CaseVerdict = Literal["pass", "wrong", "crash", "timeout", "too-slow", "not-run"]
+FAILED = ("wrong", "crash", "timeout")
 Severity = Literal["error", "advice"]
 
 
@@ -159,6 +160,7 @@ class Source:
     name: str
     sha256: str
     text: str
+    size: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,8 @@
+// Lets `warpgrade bench` time a Python call exactly as the harness times a submission.
+#include "harness/stopwatch.h"
+
+extern "C" float warpgrade_time_call(void (*call)()) {
+  static wg::Stopwatch stopwatch;
+  stopwatch.flush_cache();
+  return stopwatch.time(call);
+}

@@ -1,0 +1,3 @@
+from warpgrade.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Times reference solutions beside their yardsticks and their peers."""

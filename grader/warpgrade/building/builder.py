@@ -1,0 +1,101 @@
+"""What both back ends build from common/harness and a frozen main. All of it is cached."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+from warpgrade import compiler
+from warpgrade.assignment import Assignment
+from warpgrade.cache import cached
+from warpgrade.errors import GraderFault
+from warpgrade.jail import Jail
+from warpgrade.paths import COMMON
+from warpgrade.process import Completed, run_trusted
+
+HARNESS = COMMON / "harness"
+_RUNNER = ("runner_main", "stage", "stopwatch", "record", "channel")
+_JUDGE_LACKS = ("stage", "stopwatch")
+
+
+class Builder(ABC):
+    @property
+    @abstractmethod
+    def versions(self) -> dict[str, str]:
+        """The compilers in use, for results and cache keys."""
+
+    @property
+    @abstractmethod
+    def folders(self) -> tuple[Path, ...]:
+        """Outside the system's, the folders that its compilers and programs need to read."""
+
+    @abstractmethod
+    def harness_command(self, source: Path) -> list[str]:
+        """Compiles a source of the harness, or the judge's half of a frozen main."""
+
+    @abstractmethod
+    def runtime(self) -> list[str]:
+        """Links a program to the CUDA runtime."""
+
+    @abstractmethod
+    def judge_libraries(self, assignment: Assignment) -> list[str]: ...
+
+    @abstractmethod
+    def library_flags(self, checked: bool) -> list[str]:
+        """Links objects from `compile_cuda` into a library for the runner."""
+
+    @abstractmethod
+    def compile_cuda(
+        self, source: Path, output: Path, flags: Sequence[str], *, checked: bool, jail: Jail | None
+    ) -> Completed:
+        """Compiles a source with kernels or launches. With a jail, the limits apply."""
+
+    def caller(self, assignment: Assignment) -> Path:
+        """The runner's half of the frozen main, as an object."""
+
+        def build(folder: Path) -> None:
+            main, unit = assignment.main, folder / "unit.o"
+            done = self.compile_cuda(main, unit, ["-DWG_RUNNER=1"], checked=False, jail=None)
+            if not done.ok:
+                raise GraderFault(f"{main} does not compile:\n{done.output}")
+
+        key = [self.common_key(), *self.harness_command(assignment.main), assignment.main]
+        return cached("caller", [*key, *assignment.headers], build) / "unit.o"
+
+    def runner(self) -> Path:
+        return self._link("runner", self.objects(_RUNNER), ["-rdynamic", *self.runtime(), "-ldl"])
+
+    def judge(self, assignment: Assignment) -> Path:
+        stems = ["judge_main", *(stem for stem in library_stems() if stem not in _JUDGE_LACKS)]
+        objects = self.objects(stems, assignment)
+        return self._link("judge", objects, self.judge_libraries(assignment))
+
+    def objects(self, stems: Sequence[str], assignment: Assignment | None = None) -> list[Path]:
+        """Sources of the harness, and before them the judge's half of an assignment's main."""
+        jobs: list[tuple[Path, list[Path]]] = [(HARNESS / f"{stem}.cpp", []) for stem in stems]
+        if assignment:
+            jobs.insert(0, (assignment.main, assignment.headers))
+        shared = self.common_key()
+
+        def compile_one(job: tuple[Path, list[Path]]) -> Path:
+            source, headers = job
+            command = [*self.harness_command(source), "-DWG_JUDGE=1", "-c"]
+
+            def build(folder: Path) -> None:
+                includes = compiler.include_flags()
+                run_trusted([*command, *includes, source, "-o", folder / "unit.o"])
+
+            return cached(source.stem, [shared, *command, source, *headers], build) / "unit.o"
+
+        return compiler.in_parallel(compile_one, jobs)
+
+    def common_key(self) -> str:
+        return compiler.headers_digest(*self.versions.values())
+
+    def _link(self, name: str, objects: list[Path], libraries: list[str]) -> Path:
+        command = [compiler.cxx(), *map(str, objects), *libraries, "-pthread", "-o", name]
+        return cached(name, command, lambda folder: run_trusted(command, cwd=folder)) / name
+
+
+def library_stems() -> list[str]:
+    """The sources of the harness that are not a program's main."""
+    return sorted(path.stem for path in HARNESS.glob("*.cpp") if not path.stem.endswith("_main"))

@@ -1,0 +1,38 @@
+"""The `warpgrade` command. Each module in commands/ adds one subcommand."""
+
+import importlib
+import pkgutil
+import signal
+import sys
+
+import typer
+
+from warpgrade import commands
+from warpgrade.errors import GraderFault, Rejected, UsageError
+from warpgrade.report.text import printable
+
+
+def application(wanted: str | None = None) -> typer.Typer:
+    """With a `wanted` command, the others are not imported, which makes for a quicker start."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback(help="A CUDA course in a box: grades kernels on a GPU, or on any laptop.")(
+        lambda: None
+    )
+    names = [each.name for each in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        app.command(name)(importlib.import_module(f"{commands.__name__}.{name}").command)
+    return app
+
+
+def main() -> None:
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)  # Clean up, as on Ctrl-C.
+    try:
+        application(next(iter(sys.argv[1:]), None))(prog_name="warpgrade")
+    except Rejected as rejection:
+        print(printable(f"{rejection.output}warpgrade: {rejection}"), file=sys.stderr)
+        sys.exit(1)
+    except (UsageError, GraderFault, OSError) as error:
+        print(f"warpgrade: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

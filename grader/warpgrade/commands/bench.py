@@ -1,0 +1,64 @@
+import dataclasses
+import importlib.util
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from warpgrade import assignment as assignments
+from warpgrade import grading, ladder
+from warpgrade.bench import display
+from warpgrade.bench.measure import bench_cases, measure
+from warpgrade.bench.peers import measure_peers
+from warpgrade.commands import OnlyOption
+from warpgrade.errors import UsageError
+from warpgrade.report import terminal
+from warpgrade.result import FAILED, write_whole
+
+
+def command(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[HW]", help="An assignment.", show_default="all")
+    ] = None,
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Kernel files.", show_default="the ladder")
+    ] = None,
+    only: OnlyOption = None,
+    peers: Annotated[bool, typer.Option(help="Time PyTorch and CuPy, where installed.")] = True,
+    json_path: Annotated[
+        Path | None, typer.Option("--json", help="Write the figures here.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw them here, as PNG or SVG.")] = None,
+) -> None:
+    """Time every rung beside its yardstick. Needs a GPU."""
+    chosen = [assignments.load(each) for each in ([name] if name else assignments.available())]
+    if plot and not importlib.util.find_spec("matplotlib"):
+        raise UsageError("A plot needs Matplotlib: pip install matplotlib")
+    device = grading.require_gpu()
+    benchmarks: list[display.Benchmark] = []
+    for assignment in chosen:
+        solutions = [*ladder.rungs(assignment), *ladder.baselines(assignment)]
+        paths = files or [each.path for each in solutions if each.runs_on(device.architecture)]
+        if not (cases := bench_cases(assignment, only or ())):
+            continue
+        with terminal.progress() as progress:
+            found = list(
+                measure(assignment, paths or [assignment.skeleton], cases, device, progress)
+            )
+            if peers:
+                found += list(measure_peers(assignment, cases, found, device, progress))
+        display.show(assignment, found)
+        benchmarks.append((assignment, found))
+    if not benchmarks:
+        raise UsageError("No timed case matches.")
+    everything = [each for _, found in benchmarks for each in found]
+    if json_path:
+        rows = [dataclasses.asdict(each) for each in everything]
+        write_whole(json_path, json.dumps({"format": 1, "gpu": device.name, "measurements": rows}))
+    if plot:
+        display.plot(benchmarks, device.name, plot)
+        print(f"The plot is in {plot}")
+    raise typer.Exit(
+        any(each.verdict in (*FAILED, "compile-error", "refused") for each in everything)
+    )

@@ -1,0 +1,118 @@
+"""Asks the driver which GPUs there are, and says why any cannot be used."""
+
+import ctypes
+import functools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from warpgrade.gpu import toolkit
+
+LEAST_CAPABILITY = (7, 5)
+LEAST_TOOLKIT = (12, 0)
+
+# From cuda.h.
+_STUB_LIBRARY, _NO_DEVICE = 34, 100
+_COMPUTE_MODE, _MAJOR, _MINOR = 20, 75, 76
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    uuid: str
+    capability: tuple[int, int]
+    memory_bytes: int
+    # The newest CUDA release that the driver supports.
+    driver: tuple[int, int]
+    # Its entry in CUDA_VISIBLE_DEVICES.
+    selector: str
+
+    @property
+    def architecture(self) -> str:
+        return "sm_{}{}".format(*self.capability)
+
+
+@dataclass(frozen=True)
+class Survey:
+    usable: tuple[Device, ...] = ()
+    # Set if there is a GPU that cannot be used.
+    problem: str | None = None
+
+
+def gpus() -> tuple[Device, ...]:
+    return survey().usable
+
+
+@functools.cache
+def survey() -> Survey:
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        missing = "NVIDIA's driver is not installed. Install it, so that nvidia-smi works."
+        return Survey(problem=missing if _has_nvidia_card() else None)
+    if (status := driver.cuInit(0)) in (_NO_DEVICE, _STUB_LIBRARY):
+        return Survey()
+    if status:
+        text = ctypes.c_char_p()
+        driver.cuGetErrorString(status, ctypes.byref(text))
+        said = (text.value or b"").decode() or f"error {status}"
+        return Survey(problem=f"The driver does not start ({said}). After an update, reboot.")
+    found = [_describe(driver, index) for index in range(_ask(driver, "cuDeviceGetCount"))]
+    problems = [_problem(driver, index, device) for index, device in enumerate(found)]
+    usable = tuple(device for device, problem in zip(found, problems, strict=True) if not problem)
+    return Survey(usable, next(filter(None, problems), None))
+
+
+def _ask(driver: ctypes.CDLL, function: str, *arguments: int) -> int:
+    answer = ctypes.c_int()
+    driver[function](ctypes.byref(answer), *arguments)
+    return answer.value
+
+
+def _describe(driver: ctypes.CDLL, index: int) -> Device:
+    handle = _ask(driver, "cuDeviceGet", index)
+    name, uuid = ctypes.create_string_buffer(256), ctypes.create_string_buffer(16)
+    memory = ctypes.c_size_t()
+    driver.cuDeviceGetName(name, len(name), handle)
+    driver.cuDeviceGetUuid_v2(uuid, handle)
+    driver.cuDeviceTotalMem_v2(ctypes.byref(memory), handle)
+    major, minor = (_ask(driver, "cuDeviceGetAttribute", key, handle) for key in (_MAJOR, _MINOR))
+    version = _ask(driver, "cuDriverGetVersion")
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return Device(
+        name=name.value.decode(),
+        uuid=uuid.raw.hex(),
+        capability=(major, minor),
+        memory_bytes=memory.value,
+        driver=(version // 1000, version % 1000 // 10),
+        selector=visible.split(",")[index] if visible else str(index),
+    )
+
+
+def _problem(driver: ctypes.CDLL, index: int, device: Device) -> str | None:
+    kit = toolkit.find()
+    if device.capability < LEAST_CAPABILITY:
+        return "{} has compute capability {}.{}, and {}.{} is the least that is supported.".format(
+            device.name, *device.capability, *LEAST_CAPABILITY
+        )
+    if _ask(driver, "cuDeviceGetAttribute", _COMPUTE_MODE, _ask(driver, "cuDeviceGet", index)):
+        return (
+            f"{device.name} allows one process at a time, and grading needs several. "
+            "An administrator can run: nvidia-smi --compute-mode=DEFAULT"
+        )
+    if kit is None or kit.version < LEAST_TOOLKIT:
+        return "nvcc 12 or later was not found. Install the CUDA toolkit, or put its bin on PATH."
+    if kit.version[0] > device.driver[0]:
+        return (
+            f"The CUDA toolkit is {kit.release}, but the driver supports only "
+            "{}.{}. Update the driver, or use an older toolkit.".format(*device.driver)
+        )
+    return None
+
+
+def _has_nvidia_card() -> bool:
+    return any(
+        (card / "vendor").read_text().strip() == "0x10de"
+        and (card / "class").read_text().startswith("0x03")
+        for card in Path("/sys/bus/pci/devices").glob("*")
+    )

@@ -1,0 +1,81 @@
+"""compute-sanitizer's command line, and its reports as findings."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from warpgrade.result import Finding
+
+TOOLS = {
+    # Without padding, a read just past one buffer can land in the next and go unseen.
+    "memcheck": ("--padding", "65536", "--report-api-errors", "no"),
+    "racecheck": (),
+    # The harness copies outputs back whether or not they were written.
+    "initcheck": ("--check-api-memory-access", "no"),
+    "synccheck": (),
+}
+_PREFIX = "========="
+_WHO = re.compile(r"by (thread \(.*?\) in block \(.*?\))")
+_WHERE = re.compile(r"is ([\d,]+ bytes (?:after|before)) the nearest allocation")
+
+
+def command(program: Path, tool: str, log_descriptor: int) -> list[str]:
+    return [
+        *(str(program), "--tool", tool, *TOOLS[tool], "--show-backtrace", "device"),
+        *("--print-limit", "20", "--log-file", f"/proc/self/fd/{log_descriptor}"),
+    ]
+
+
+def failure(log: str) -> str | None:
+    """What the tool said if it could not do its work."""
+    said = re.search(rf"^{_PREFIX} (?:Internal Sanitizer )?Error: (?!Race)(.*)", log, re.MULTILINE)
+    return said[1] if said else None
+
+
+def read_log(log: str, source_name: str) -> Iterator[Finding]:
+    """Each report starts on a line that is not indented."""
+    for report in re.split(rf"^{_PREFIX} (?=\S)", log, flags=re.MULTILINE)[1:]:
+        title = report.partition("\n")[0]
+        lines = [int(n) for n in re.findall(rf"[ /]{re.escape(source_name)}:(\d{{1,9}})", report)]
+        who = found[1].capitalize() if (found := _WHO.search(report)) else "A thread"
+        if "Race reported" in title or "hazard detected" in title:
+            yield _race(title, lines)
+        elif described := _describe(title, report, who):
+            yield Finding(described[0], "error", described[1], lines[0] if lines else None)
+
+
+def _race(title: str, lines: list[int]) -> Finding:
+    line, other = [*lines, None, None][:2]
+    place = "this same line" if other == line else f"line {other}" if other else "another line"
+    advice = (
+        "The threads of a warp need not run in step, so put __syncwarp() between the two."
+        if title.startswith("Warning")
+        else "Put __syncthreads() between the two."
+    )
+    access = "reads" if "between Read" in title else "writes"
+    message = f"A thread {access} shared memory here while another uses it on {place}. {advice}"
+    return Finding("race", "error", message, line, other)
+
+
+def _describe(title: str, report: str, who: str) -> tuple[str, str] | None:
+    if access := re.match(r"Invalid __(\w+)__ (read|write|atomic) of size (\d+)", title):
+        space, action, size = access.groups()
+        deed = f"{who} makes a {size}-byte {action} of {space} memory"
+        if "misaligned" in report:
+            return "misaligned", f"{deed} at an address that is no multiple of {size}."
+        near = _WHERE.search(report)
+        where = f"{near[1]} the nearest buffer" if near else "out of bounds"
+        return "out-of-bounds", f"{deed} {where}. Check the index."
+    if re.match(r"Uninitialized __\w+__ memory", title):
+        return "uninitialised-read", (
+            f"{who} reads memory that nothing has written. Outputs and the workspace do not start "
+            "as zeros."
+        )
+    if title.startswith("Barrier error"):
+        reason = title.partition(". ")[2].rstrip(".")
+        return "divergent-barrier", (
+            f"{who} is at a barrier that not all of its threads reach in the same way ({reason})."
+        )
+    if re.match(r"Invalid |Out-of-range |Misaligned |Stack overflow|Illegal instruction", title):
+        return "crash", f"{who} faults: {title}."
+    return None

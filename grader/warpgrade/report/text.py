@@ -1,0 +1,11 @@
+"""Makes anyone's text safe to show."""
+
+import re
+
+# Control characters, lone surrogates (which UTF-8 cannot hold), and the marks that reorder text.
+_UNSHOWABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Tabs and line breaks stay."""
+    return _UNSHOWABLE.sub("\ufffd", text.replace("\r\n", "\n"))

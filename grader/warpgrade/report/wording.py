@@ -1,0 +1,175 @@
+"""The phrases and number formats that every report shares. All of it is plain text."""
+
+import math
+import statistics
+
+from warpgrade.result import FAILED, CaseResult, GroupScore, Kernel, Result, Rung
+
+HEADLINES = {
+    "pass": "Passed",
+    "wrong": "Wrong",
+    "compile-error": "Does not compile",
+    "crash": "Crashed",
+    "timeout": "Timed out",
+    "refused": "Refused",
+    "needs-gpu": "Needs a GPU",
+    "grader-fault": "Not graded",
+}
+_NEXT = {
+    "compile-error": "Fix the first error above. Later ones often follow from it.",
+    "refused": "The task page says what is allowed.",
+    "needs-gpu": "This is not a zero. Grade the file on a machine with a GPU.",
+    "grader-fault": "This is not your doing, and not a zero. `warpgrade doctor` may find the cause.",
+}
+# A rung counts as reached a little below its figure, which came from one GPU on one day.
+_NEAR = 0.85
+
+
+def error(value: float | None) -> str:
+    return "" if value is None else f"{value:.1e}" if value else "0"
+
+
+def figure(value: float | None) -> str:
+    """Three significant digits, with no exponent."""
+    if not value:
+        return "" if value is None else "0"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+
+
+def milliseconds(value: float | None) -> str:
+    return "" if value is None else f"{figure(value)} ms"
+
+
+def ratio(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}×" if value >= 0.1 else f"{value:.2g}×"
+
+
+def points(value: float) -> str:
+    return f"{round(value, 1):g}"
+
+
+def machine(result: Result) -> str:
+    return result.gpu.name if result.gpu else "a GPU" if result.backend == "gpu" else "the emulator"
+
+
+def score(result: Result) -> str:
+    if result.score is None:
+        return "No score"
+    total = f"{points(result.score)} / {points(result.max_score)}"
+    return f"{total} (provisional)" if result.provisional else total
+
+
+def correctness_reason(result: Result) -> str:
+    groups = result.groups
+    earned, most = sum(g.correctness for g in groups), sum(g.max_correctness for g in groups)
+    passed = sum(group.passed for group in groups)
+    if len(groups) > 1:
+        why = f"{passed} of {len(groups)} groups pass all their cases"
+    else:
+        why = "all cases pass" if passed else "every case must pass, with no error found"
+    return f"Correctness {points(earned)} / {points(most)}: {why}."
+
+
+def speed_reason(result: Result) -> str | None:
+    """None if speed earns no points."""
+    groups = [group for group in result.groups if group.max_speed]
+    if not groups:
+        return None
+    most = points(sum(group.max_speed for group in groups))
+    if result.backend == "cpu":
+        return f"Speed not measured: its {most} points need a GPU."
+    earned = f"Speed {points(sum(group.speed or 0 for group in groups))} / {most}"
+    if len(groups) == 1:
+        return f"{earned}: {group_speed_reason(groups[0], result.yardstick)}"
+    scales = {_scale(group) for group in groups}
+    scale = f" {scales.pop()}" if len(scales) == 1 else ""
+    return f"{earned}: each group that passes is measured against {result.yardstick}.{scale}"
+
+
+def group_speed_reason(group: GroupScore, yardstick: str) -> str:
+    if not group.passed:
+        return "it counts once the answers are right."
+    if group.speed is None:
+        return "no timed case was run."
+    if group.ratio is None:
+        return "a timed case was past the time limit."
+    return f"{ratio(group.ratio)} the speed of {yardstick}, in geometric mean. {_scale(group)}"
+
+
+def _scale(group: GroupScore) -> str:
+    return f"Points start at {ratio(group.zero_ratio)} and are full at {ratio(group.full_ratio)}."
+
+
+def overall_ratio(result: Result) -> float | None:
+    ratios = [group.ratio for group in result.groups if group.ratio]
+    return statistics.geometric_mean(ratios) if ratios else None
+
+
+def rung_reached(result: Result) -> Rung | None:
+    speed = overall_ratio(result) or 0
+    return next((rung for rung in reversed(result.ladder) if speed >= _NEAR * rung.ratio), None)
+
+
+def next_rung(result: Result) -> Rung | None:
+    speed = overall_ratio(result)
+    return next((rung for rung in result.ladder if speed and speed < _NEAR * rung.ratio), None)
+
+
+def failing_case(result: Result) -> CaseResult | None:
+    """The smallest case that failed."""
+    failed = [case for case in result.cases if case.verdict in FAILED]
+    return min(failed, key=lambda case: (case.held_back, case.least_bytes or 0), default=None)
+
+
+def limit_share(result: Result) -> str | None:
+    """How near the largest timed case came to what the hardware allows."""
+    timed = [case for case in result.cases if case.time_ms]
+    if not timed or not (gpu := result.gpu) or not gpu.peak_bytes_per_s:
+        return None
+    case = max(timed, key=lambda each: (each.least_bytes or 0, each.time_ms or 0))
+    compute_s = (case.flops or 0) / gpu.peak_flops
+    memory_s = (case.least_bytes or 0) / gpu.peak_bytes_per_s
+    share = 1000 * max(compute_s, memory_s) / (case.time_ms or 1)
+    if compute_s > memory_s:
+        limit = f"the CUDA cores' peak of {figure(gpu.peak_flops / 1e12)} TFLOP/s"
+    else:
+        limit = f"the memory's peak of {figure(gpu.peak_bytes_per_s / 1e9)} GB/s"
+    return f"{case.name} reaches {share:.0%} of {limit}."
+
+
+def traffic(result: Result) -> str | None:
+    """From the emulator's checks: global memory traffic against the least that is needed."""
+    cases = [case for case in result.cases if case.traffic_bytes and case.least_bytes]
+    case = max(cases, key=lambda each: each.traffic_bytes or 0, default=None)
+    if case is None or not case.traffic_bytes or not case.least_bytes:
+        return None
+    return (
+        f"At {case.name}, warps ask global memory for {figure(case.traffic_bytes / 1e6)} MB: "
+        f"{case.traffic_bytes / case.least_bytes:,.1f} times what the problem must move."
+    )
+
+
+def kernel_use(kernel: Kernel) -> str:
+    parts = [f"{kernel.registers} registers", f"{kernel.shared_bytes:,} B shared"]
+    parts.append(f"{kernel.spill_bytes:,} B spilled" if kernel.spill_bytes else "no spills")
+    if kernel.occupancy is not None:
+        parts.append(f"{kernel.occupancy:.0%} occupancy with blocks of {kernel.block_threads}")
+    return ", ".join(parts)
+
+
+def next_step(result: Result) -> str:
+    if result.verdict in _NEXT:
+        return _NEXT[result.verdict]
+    if case := failing_case(result):
+        errors = [each for each in result.findings if each.severity == "error" and each.line]
+        start = f"Start with line {errors[0].line}" if errors else "Start with that case"
+        return f"{start}. To run it alone: make {result.assignment} ONLY='{case.name}'"
+    if result.backend == "cpu":
+        advice = any(finding.severity == "advice" for finding in result.findings)
+        opening = "Act on the advice above, then grade" if advice else "Grade"
+        return f"{opening} it on a GPU, for the large cases and for speed."
+    if rung := next_rung(result):
+        return f"Try {rung.name}, which reaches about {ratio(rung.ratio)}. {rung.idea}"
+    if rung_reached(result):
+        return "You are at the top of the ladder."
+    return f"`make {result.assignment}-profile` shows where the time goes."

@@ -1,0 +1,1 @@
+"""Puts a built submission through its cases."""

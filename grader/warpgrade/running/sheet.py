@@ -1,0 +1,102 @@
+"""All that one grading has found so far. Several threads write on it."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from warpgrade import limits
+from warpgrade.cases import Case
+from warpgrade.result import FAILED, CaseResult, Finding, Gpu, Kernel
+from warpgrade.running.replies import bare
+
+Progress = Callable[[str], None]
+
+_KEPT_OUTPUT = 20_000
+_KEPT_FINDINGS = 50
+
+
+class Sheet:
+    def __init__(self, cases: Sequence[Case], seed: int, progress: Progress | None) -> None:
+        self.cases = cases
+        self.seed = seed
+        self.progress = progress or (lambda _: None)
+        self.results: dict[Case, CaseResult] = {}
+        self.traffic: dict[Case, int] = {}
+        self.output = ""
+        self.notes: list[str] = []
+        self.review: list[str] = []
+        self.toolchain: dict[str, str] = {}
+        self.gpu: Gpu | None = None
+        self.kernels: tuple[Kernel, ...] = ()
+        self._findings: dict[Case, list[Finding]] = {}
+        self._unchecked: dict[Case, str] = {}
+        # The groups that have failed; of those, where a call crashed or never ended; of those,
+        # where one never ended.
+        self.failed: set[str] = set()
+        self._broken: set[str] = set()
+        self.hung: set[str] = set()
+        self._lock = threading.Lock()
+
+    def record(self, case: Case, result: CaseResult) -> None:
+        self.results[case] = result
+        if result.verdict in FAILED:
+            self.failed.add(case.group)
+        if result.verdict in ("crash", "timeout"):
+            self._broken.add(case.group)
+        if result.verdict == "timeout":
+            self.hung.add(case.group)
+
+    def skips(self, case: Case) -> bool:
+        """Records a case as skipped, if running it could only repeat an earlier failure."""
+        if case.group in (self._broken if case.is_small else self.failed):
+            self.record(case, bare(case, "not-run", "An earlier case failed."))
+        elif len(self.hung) >= limits.TIMEOUTS:
+            self.record(case, bare(case, "timeout", "Too many earlier cases ran out of time."))
+        return case in self.results
+
+    def find(self, case: Case, findings: Iterable[Finding]) -> None:
+        found = [replace(finding, case=case.name) for finding in findings]
+        self._findings.setdefault(case, []).extend(found)
+        if any(finding.severity == "error" for finding in found):
+            self.failed.add(case.group)
+
+    def unchecked(self, case: Case, checker: str) -> None:
+        """Notes that a checker could not see a case through."""
+        self._unchecked.setdefault(case, checker)
+
+    def doubts(self) -> list[str]:
+        """Why points that were given may not be deserved."""
+        cases = [case for case in self._unchecked if case.group not in self.failed]
+        return [
+            f"{self._unchecked[case]} could not finish {case.name}, so races and bad accesses may "
+            "have been missed."
+            for case in cases[:1]
+        ]
+
+    def add_output(self, text: str) -> None:
+        with self._lock:
+            self.output = (self.output + text)[:_KEPT_OUTPUT]
+
+    def findings(self) -> tuple[Finding, ...]:
+        """One for each kind and pair of lines, errors first, whichever thread was quicker."""
+        distinct: dict[object, Finding] = {}
+        for case in self.cases:
+            for each in sorted(self._findings.get(case, ()), key=lambda one: one.kind):
+                lines = frozenset((each.line, each.other_line))
+                distinct.setdefault((each.kind, each.severity, lines), each)
+        placed = {each.kind for each in distinct.values() if each.line}
+        kept = [each for each in distinct.values() if each.line or each.kind not in placed]
+        kept.sort(key=lambda each: (each.severity != "error", each.line or 0))
+        return tuple(kept[:_KEPT_FINDINGS])
+
+    def case_results(self) -> tuple[CaseResult, ...]:
+        return tuple(map(self._with_findings, self.cases))
+
+    def _with_findings(self, case: Case) -> CaseResult:
+        result = self.results.get(case) or bare(case, "not-run", "It needs a GPU.")
+        kinds = {each.kind for each in self._findings.get(case, ()) if each.severity == "error"}
+        if kinds and result.verdict not in FAILED:
+            opening = "The values are right, but the" if result.verdict == "pass" else "The"
+            message = f"{opening} checks found an error: {', '.join(sorted(kinds))}."
+            result = replace(result, verdict="wrong", message=message)
+        return replace(result, traffic_bytes=self.traffic.get(case))

@@ -1,0 +1,148 @@
+"""Large and timed cases, which the judge draws and checks on the GPU."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from warpgrade import limits
+from warpgrade.assignment import Speed
+from warpgrade.cases import Case
+from warpgrade.errors import GraderFault
+from warpgrade.gpu import health
+from warpgrade.gpu.probe import Device
+from warpgrade.result import CaseResult, Gpu
+from warpgrade.running import replies
+from warpgrade.running.lane import Lane
+from warpgrade.running.session import Launch, Reply, order
+from warpgrade.running.sheet import Sheet
+
+# Each new measurement of a case may take this many times the usual repetitions.
+_EFFORTS = (1, 2, 4, 8)
+_PAUSE_S = 0.5
+# The standard error of a case's ratio. 3% moves that case's speed points by about 1%.
+_MOST_NOISE = 0.03
+_BUSY = "another program is using the GPU"
+# A call that is stopped counts as slow, and not as endless, if the pace of a smaller case
+# explains this share of its time.
+_EXPLAINED = 1 / 8
+
+
+class TimingLane(Lane):
+    """Its owner holds the GPU alone during `run`."""
+
+    def __init__(
+        self, sheet: Sheet, launch: Callable[[], Launch], device: Device, speed: Speed
+    ) -> None:
+        super().__init__(sheet, launch)
+        self._device = device
+        self._speed = speed
+        self._is_calibrated = False
+        # For each group, the last timed case's time over the yardstick's, and the last reply on
+        # a case that passed.
+        self._slowdown: dict[str, float] = {}
+        self.last_pass: dict[str, Mapping[str, str]] = {}
+        self._stopped: set[str] = set()
+        self.launch_log = ""
+
+    def start(self, **opening: object) -> Reply:
+        # Posing a case makes the vendor's library start up while the compiler is still at work.
+        first = next((case for case in self.sheet.cases if case.is_timed), None)
+        ready = super().start(ipc=1, **(order(first, 0, 1) if first else {}))
+        self._is_calibrated = False
+        self.sheet.gpu = self._describe(ready.fields)
+        return ready
+
+    def run(self, cases: Sequence[Case]) -> None:
+        for case in cases:
+            if not self.sheet.skips(case):
+                self.sheet.progress(f"{'Timing' if case.is_timed else 'Running'} {case.name}")
+                self.sheet.record(case, self._run(case))
+                self.launch_log += self.log()
+                self.refuse_vendor_libraries()
+
+    def _run(self, case: Case) -> CaseResult:
+        if case.group in self._stopped:
+            return replies.bare(case, "too-slow", "An earlier case was past the time limit.")
+        self._calibrate()
+        if case.is_timed:
+            reply = self._measure(case)
+        else:
+            reply = self.ask(order(case, self.sheet.seed, 2 * limits.GPU_CALL_S))
+        fields = reply.fields
+        limit_ms = replies.number(fields, "limit_ms") or 1000 * limits.GPU_CALL_S
+        if fields["status"] == "too-slow":
+            expected = f"It would take about {float(fields['time_ms']) / 1000:.0f} s"
+            return replies.bare(
+                case, "too-slow", f"{expected}; the limit is {limit_ms / 1000:.0f}."
+            )
+        stopped_after = f"{2 * limit_ms / 1000:.0f} s"
+        if fields["status"] == "timeout" and self._pace_explains(case, fields, 2 * limit_ms):
+            self._stopped.add(case.group)
+            self.sheet.review.append(f"It was too slow for {case.name} to be checked.")
+            return replies.bare(case, "too-slow", f"It was stopped after {stopped_after}.")
+        result = self.result(case, reply, stopped_after)
+        if result.verdict == "pass" and case.is_timed:
+            result = replies.timed(result, fields, self._speed.unit)
+            self._slowdown[case.group] = 1 / (result.ratio or 1)
+            self.last_pass[case.group] = {**fields, "call_ms": str(result.time_ms)}
+            if fields["believed"] != "1":
+                self.sheet.review.append("The judge's clock contradicts the submission's times.")
+                result = replace(result, message="Timed by the judge's clock.")
+        return result
+
+    def _calibrate(self) -> None:
+        """Measures what a call costs with no student code loaded."""
+        session = self.ready()
+        for _ in _EFFORTS:
+            if self._is_calibrated or session.ask("calibrate").kind == "ready":
+                self._is_calibrated = True
+                return
+            time.sleep(_PAUSE_S)
+        raise GraderFault(f"No time can be trusted: {_BUSY}. Grade again when it is free.")
+
+    def _measure(self, case: Case) -> Reply:
+        request = order(case, self.sheet.seed, limits.GPU_CALL_S)
+        request |= {"timed": 1, "limit_yardsticks": limits.GPU_CALL_YARDSTICKS}
+        request["slowdown"] = self._slowdown.get(case.group, 0)
+        for effort in _EFFORTS:
+            reply = self.ask({**request, "effort": effort})
+            trouble = self._trouble(reply.fields)
+            if trouble:
+                time.sleep(_PAUSE_S)
+            elif reply.fields.get("believed") != "0" or effort > _EFFORTS[0]:
+                return reply
+        raise GraderFault(f"{case.name} cannot be timed: {trouble}. Grade again later.")
+
+    def _trouble(self, fields: Mapping[str, str]) -> str | None:
+        if fields["status"] == "busy":
+            return _BUSY
+        if fields["status"] != "pass":
+            return None
+        if health.is_throttled(self._device):
+            return "the GPU is slowing itself down, from heat or a weak power supply"
+        noise = replies.number(fields, "noise") or 0
+        is_noisy = noise > _MOST_NOISE and fields["believed"] == "1"
+        return f"its times vary by {noise:.0%}" if is_noisy else None
+
+    def _pace_explains(self, case: Case, fields: Mapping[str, str], spent_ms: float) -> bool:
+        earlier = self.last_pass.get(case.group, {})
+        growth = max(
+            (replies.number(fields, work) or 0) / (replies.number(earlier, work) or float("inf"))
+            for work in ("flops", "bytes", "points")
+        )
+        return (replies.number(earlier, "call_ms") or 0) * growth >= _EXPLAINED * spent_ms
+
+    def _describe(self, ready: Mapping[str, str]) -> Gpu:
+        device, multiprocessors = self._device, int(ready["multiprocessors"])
+        lanes = 64 if device.capability <= (8, 0) else 128
+        flops = 2 * lanes * multiprocessors * float(ready["clock_hz"])
+        if self._speed.precision == "fp64":
+            flops /= float(ready["fp32_per_fp64"])
+        return Gpu(
+            device.name,
+            "{}.{}".format(*device.capability),
+            multiprocessors,
+            "{}.{}".format(*device.driver),
+            flops,
+            float(ready["peak_bytes_per_s"]),
+        )
