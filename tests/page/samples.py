@@ -62,9 +62,16 @@ def timed(n):
     flops = 2.0 * n**3
     return CaseResult(
         *(f"n={n}", "all", "pass"),
-        **{"mse": 1e-9, "nrmse": 4e-7, "norm_used": 0.04, "worst": 0.02, "timed": True},
-        **{"time_ms": flops / 1e10, "yardstick_ms": flops / 5e10, "rate": 10.0},
-        **{"flops": flops, "least_bytes": 12.0 * n**2},
+        mse=1e-9,
+        nrmse=4e-7,
+        norm_used=0.04,
+        worst=0.02,
+        timed=True,
+        time_ms=flops / 1e10,
+        yardstick_ms=flops / 5e10,
+        rate=10.0,
+        flops=flops,
+        least_bytes=12.0 * n**2,
     )
 
 
@@ -94,7 +101,10 @@ MISMATCH = Mismatch(
 RIPPLE = tuple(math.cos(math.hypot(x - 24, y - 16)) for y in range(32) for x in range(48))
 FAILURE = CaseResult(
     *("n=8", "all", "wrong", "9 elements are wrong."),
-    **{"mse": 3.5, "worst": 1e9, "least_bytes": 256, "traffic_bytes": 4096},
+    mse=3.5,
+    worst=1e9,
+    least_bytes=256,
+    traffic_bytes=4096,
     mismatches=(MISMATCH,),
     pictures=(Picture("Ripple", 48, 32, RIPPLE), Picture("Hole", 2, 1, (None, 1.0))),
 )
@@ -152,4 +162,6 @@ def with_text(value, text):
     return value + text if isinstance(value, str) else value
 
 
-EVERYTHING = replace(WRONG, gpu=FAST.gpu, kernels=FAST.kernels, cases=WRONG.cases + FAST.cases)
+EVERYTHING = replace(
+    WRONG, groups=FAST.groups, gpu=FAST.gpu, kernels=FAST.kernels, cases=WRONG.cases + FAST.cases
+)

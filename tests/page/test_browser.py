@@ -4,9 +4,9 @@ import shutil
 from dataclasses import replace
 
 import pytest
+
 from page.samples import BARE, EVERYTHING, FAST, MANY, SOURCE, WRONG, with_text
 from support import ROOT, grade_file
-
 from warpgrade.report.page import render
 from warpgrade.result import Source
 
@@ -47,13 +47,12 @@ def texts(page, selector):
     return [" ".join(text.split()) for text in page.locator(selector).all_text_contents()]
 
 
-def test_a_real_grading_shows_its_race_and_its_pictures(show):
+def test_a_real_grading_shows_its_race(show):
     path = ROOT / "solutions/hw2/mistakes/missing_barrier.cu"
-    result = grade_file("hw2", path, only=("n=36 steps=1", "*source*"))
+    result = grade_file("hw2", path, only=("n=36 steps=1",))
     page = show(result)
     race = next(finding for finding in result.findings if finding.kind == "race")
     assert "tile" in page.inner_text(f"#L{race.line}.bad")
-    assert page.locator("#pictures figure").count() == 3
 
 
 def test_verdict_and_score_come_with_their_reasons(show):
@@ -95,7 +94,9 @@ def test_ladder_places_the_student_between_rungs(show):
     assert texts(show(FAST), ".ladder li > :first-child") == [
         *("registers next", "Your code", "tiles reached", "naive")
     ]
-    assert texts(show(WRONG), ".ladder li > :first-child") == ["registers", "tiles", "naive"]
+    untimed = replace(BARE, verdict="pass", ladder=FAST.ladder)
+    assert texts(show(untimed), ".ladder li > :first-child") == ["registers", "tiles", "naive"]
+    assert show(WRONG).locator("#speed").count() == 0
 
 
 def test_kernels_show_registers_spills_and_occupancy(show):

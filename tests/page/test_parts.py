@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from page.samples import BARE, FAST, WRONG, timed
 
+from page.samples import BARE, FAST, WRONG, timed
 from warpgrade.report import charts, listing, pictures
 from warpgrade.report.page import render
 from warpgrade.result import Finding, Picture, Result, Source, Verdict

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
-from pygments.lexers.c_like import CudaLexer
+from pygments.lexer import RegexLexer
+from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, String
 
 from warpgrade.result import Finding
@@ -63,7 +65,8 @@ def _pieces(text: str) -> Iterator[tuple[str, str]]:
     if len(text) > _MOST_COLOURED_CHARACTERS or longest > _LONGEST_COLOURED_LINE:
         yield "", text
         return
+    lexer = cast(RegexLexer, get_lexer_by_name("cuda"))
     # The "function" state knows all that is coloured here, and skips the costly search for
     # declarations.
-    for _, token, piece in CudaLexer().get_tokens_unprocessed(text, ("function",)):
+    for _, token, piece in lexer.get_tokens_unprocessed(text, ("function",)):
         yield next((style for kind, style in _STYLES if token in kind), ""), piece
