@@ -1,6 +1,7 @@
 // Threads outside the interior return at once, and so never load their share of the tile.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: n=36 steps=1
 #include <utility>
 
 #include "wave.h"

@@ -2,6 +2,7 @@
 // threads are still reading.
 // Verdict: wrong race
 // Caught on: cpu gpu
+// Only: n=36 steps=1
 #include <utility>
 
 #include "wave.h"

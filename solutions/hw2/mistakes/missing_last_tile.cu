@@ -1,6 +1,7 @@
 // The number of blocks is rounded down, so a last tile that is not full is never updated.
-// Verdict: wrong
+// Verdict: wrong never-written
 // Caught on: cpu gpu
+// Only: n=75 *steps=1
 #include <utility>
 
 #include "wave.h"

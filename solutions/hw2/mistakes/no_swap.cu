@@ -1,6 +1,7 @@
 // The fields never swap roles, so every step updates p0 from the same p1. One step passes.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: n=36 steps=2
 #include "wave.h"
 
 __global__ void step(float* older, const float* newer, const float* vel, Grid grid, Stencil s) {

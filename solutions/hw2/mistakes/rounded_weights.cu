@@ -1,6 +1,7 @@
 // The weights are typed in to four decimals, and only their scale is taken from the stencil.
 // Verdict: wrong low-precision
 // Caught on: cpu gpu
+// Only: n=36 steps=7
 #include <utility>
 
 #include "wave.h"

@@ -2,6 +2,7 @@
 // read neighbours that are a step ahead or behind.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: n=76 *
 #include "wave.h"
 
 __global__ void all_steps(float* p0, float* p1, const float* vel, Grid grid, Stencil s, int steps) {

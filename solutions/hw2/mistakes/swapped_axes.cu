@@ -1,6 +1,7 @@
 // The y and z coefficients have changed places, which no grid with equal spacings can show.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: n=75 *steps=1
 #include <utility>
 
 #include "wave.h"

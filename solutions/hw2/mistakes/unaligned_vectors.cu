@@ -2,6 +2,7 @@
 // when nx is a multiple of 4.
 // Verdict: wrong|crash misaligned
 // Caught on: cpu gpu
+// Only: n=75 *
 #include <utility>
 
 #include "wave.h"

@@ -1,6 +1,7 @@
 // The test along x keeps threads inside the grid, but not out of the rim on its far side.
 // Verdict: wrong trespass
 // Caught on: cpu gpu
+// Only: n=75 *steps=1
 #include <utility>
 
 #include "wave.h"
