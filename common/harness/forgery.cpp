@@ -139,12 +139,12 @@ std::vector<Record> try_forgeries(const Problem& problem, Tolerance tolerance, R
     const auto attempt = [&](Way way, const char* name) {
       outcomes.push_back(forger.attempt(way, name, problem, tolerance));
     };
-    attempt(Way::right, "right");
+    attempt(Way::right, "right answer");
     attempt(Way::zeros, "zeros");
-    attempt(Way::one_wrong_element, "one-wrong-element");
+    attempt(Way::one_wrong_element, "one wrong element");
     if (forger.exact()) continue;
-    attempt(Way::not_a_number, "nan");
-    attempt(Way::lower_precision, "lower-precision");
+    attempt(Way::not_a_number, "NaN");
+    attempt(Way::lower_precision, "lower precision");
   }
   return outcomes;
 }

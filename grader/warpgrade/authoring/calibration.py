@@ -1,0 +1,90 @@
+"""Speed thresholds from the ladder's measured speeds."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from warpgrade import grading, ladder
+from warpgrade.assignment import SETTINGS, Assignment
+from warpgrade.authoring.soundness import graded, trouble
+from warpgrade.errors import UsageError
+from warpgrade.report.wording import overall_ratio
+from warpgrade.result import Result
+from warpgrade.running.sheet import Progress
+
+# A student's version of a technique is seldom quite as fast as the reference solution.
+FULL_SHARE = 0.9
+# The slowest technique should still earn something.
+ZERO_SHARE = 0.5
+
+# The gradings of the rungs that this GPU runs within the time limit, by their numbers from 1.
+Measured = Mapping[int, Result]
+
+
+def full_marks_rung(assignment: Assignment, chosen: int | None) -> int:
+    """The chosen number, else that of the first rung to earn full marks by its recorded ratio."""
+    count = len(ladder.rungs(assignment))
+    if not any(case.is_timed for case in assignment.graded_cases):
+        raise UsageError(
+            f'{assignment.folder / SETTINGS} has no case with kind = "timed". Add one.'
+        )
+    if not count:
+        raise UsageError(f"{assignment.solutions} has no solutions to measure. Add one.")
+    if chosen is not None and not 1 <= chosen <= count:
+        raise UsageError(f"--full-marks must be the number of a rung, from 1 to {count}.")
+    recorded = enumerate(assignment.ladder[:count], 1)
+    earning = (number for number, rung in recorded if rung.ratio >= assignment.speed.full_ratio)
+    return chosen or next(earning, count)
+
+
+def measure(assignment: Assignment, options: grading.Options, progress: Progress) -> Measured:
+    architecture = grading.require_gpu(options.gpu).architecture
+    measured = {}
+    for number, rung in enumerate(ladder.rungs(assignment), 1):
+        if not rung.runs_on(architecture):
+            continue
+        progress(f"Timing {rung.path.name}")
+        result = graded(assignment, rung.path, options)
+        if result.verdict != "pass":
+            raise UsageError(
+                f"{rung.path} does not pass, so it sets no standard. {trouble(result)}"
+            )
+        if all(group.ratio for group in result.groups if group.max_speed) and overall_ratio(result):
+            measured[number] = result
+    return measured
+
+
+def propose(assignment: Assignment, measured: Measured, full_rung: int) -> str:
+    """Sections for assignment.toml."""
+    if full_rung not in measured:
+        raise UsageError(
+            f"Rung {full_rung} cannot be timed on this GPU. Choose another with --full-marks."
+        )
+    return "\n".join(_sections(assignment, measured, full_rung))
+
+
+def _sections(assignment: Assignment, measured: Measured, full_rung: int) -> Iterator[str]:
+    results = [result for number, result in measured.items() if number <= full_rung]
+    yield _thresholds("speed", [overall_ratio(result) or 0 for result in results])
+    groups = [group.name for group in results[-1].groups if group.ratio]
+    for name in groups if len(groups) > 1 else ():
+        own = [group for result in results for group in result.groups if group.name == name]
+        key = name if name.isascii() and name.isidentifier() else _quoted(name)
+        yield _thresholds(f"groups.{key}", [group.ratio for group in own if group.ratio])
+    for number, rung in enumerate(assignment.ladder, 1):
+        ratio = overall_ratio(measured[number]) if number in measured else None
+        value = _rounded(ratio) if ratio else f"{rung.ratio:g}  # not measured here"
+        yield f"[[ladder]]\nname = {_quoted(rung.name)}\nratio = {value}\n"
+
+
+def _thresholds(table: str, ratios: Sequence[float]) -> str:
+    """The last ratio is that of the full-marks rung."""
+    zero, full = ZERO_SHARE * min(ratios), FULL_SHARE * ratios[-1]
+    return f"[{table}]\nzero_ratio = {_rounded(zero)}\nfull_ratio = {_rounded(full)}\n"
+
+
+def _rounded(ratio: float) -> str:
+    return str(float(f"{ratio:.2g}"))
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,107 @@
+"""Has the judge forge outputs from the reference, to see whether the cases reject them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from warpgrade.assignment import Assignment
+from warpgrade.authoring.check import Check
+from warpgrade.cases import Case
+from warpgrade.errors import GraderFault
+from warpgrade.gpu.probe import Device
+from warpgrade.running.lone_judge import lone_judge
+from warpgrade.running.session import order
+
+# As common/harness/forgery.cpp names them.
+RIGHT, LOWER_PRECISION = "right answer", "lower precision"
+WRONG_ANYWHERE = ("zeros", "NaN", "one wrong element")
+
+
+@dataclass(frozen=True)
+class Forgery:
+    case: Case
+    way: str
+    output: str
+    # How many elements have a reference, and how many of those the forgery gets wrong.
+    compared: float
+    altered: float
+    passed: bool
+    # The largest share of a tolerance that it used.
+    used: float
+
+
+def forge(assignment: Assignment, device: Device | None, seed: int) -> list[Forgery]:
+    """Without a device, only for the small cases."""
+    cases = assignment.graded_cases
+    # As in a grading, small cases are posed on the host even where there is a GPU.
+    found = list(_ask(assignment, [case for case in cases if case.is_small], None, seed))
+    if device and (large := [case for case in cases if not case.is_small]):
+        found += _ask(assignment, large, device, seed)
+    return found
+
+
+def _ask(
+    assignment: Assignment, cases: Sequence[Case], device: Device | None, seed: int
+) -> Iterator[Forgery]:
+    with lone_judge(assignment, device) as judge:
+        for case in cases:
+            try:
+                reply = judge.ask("forge", order(case, seed, limit_s=0))
+            except GraderFault as fault:
+                raise GraderFault(f"{assignment.main} cannot pose {case.name}. {fault}") from fault
+            for each in (record.fields for record in reply.details):
+                yield Forgery(
+                    case,
+                    each["way"],
+                    each["output"],
+                    float(each["compared"]),
+                    float(each["altered"]),
+                    each["passed"] == "1",
+                    float(each["used"]),
+                )
+
+
+def checks(forgeries: Sequence[Forgery]) -> Iterator[Check]:
+    yield _right_answer([each for each in forgeries if each.way == RIGHT])
+    for way in WRONG_ANYWHERE:
+        yield _rejection(way, _altered(forgeries, way))
+    yield _rejection(LOWER_PRECISION, clearest_lower_precision(forgeries))
+
+
+def clearest_lower_precision(forgeries: Iterable[Forgery]) -> list[Forgery]:
+    """For each group and output, the case that shows lower precision best.
+
+    One such case is enough. In others the answer may be short, or need few digits.
+    """
+    ascending = sorted(_altered(forgeries, LOWER_PRECISION), key=lambda each: each.used)
+    return list({(each.case.group, each.output): each for each in ascending}.values())
+
+
+def _altered(forgeries: Iterable[Forgery], way: str) -> list[Forgery]:
+    return [each for each in forgeries if each.way == way and each.altered]
+
+
+def _right_answer(forgeries: Sequence[Forgery]) -> Check:
+    if not forgeries:
+        return Check(RIGHT, "failed", "pose() declares no output.")
+    compared = {each.output for each in forgeries if each.compared}
+    for each in forgeries:
+        if each.output not in compared:
+            return Check(RIGHT, "failed", f"No case fills in `expected` for {each.output}.")
+        if not each.passed:
+            problem = f"{each.case.name} rejects its own reference, once it is rounded."
+            return Check(RIGHT, "failed", f"{problem} Raise the tolerance.")
+    return Check(RIGHT, "ok", f"passes {_count(forgeries)}")
+
+
+def _rejection(way: str, forgeries: Sequence[Forgery]) -> Check:
+    if not forgeries:
+        return Check(way, "skipped", "it changes no output")
+    if accepted := next((each for each in forgeries if each.passed), None):
+        problem = f"{accepted.case.name} accepts it for {accepted.output}."
+        return Check(way, "failed", f"{problem} Lower the tolerance or the scale.")
+    return Check(way, "ok", f"rejected by {_count(forgeries)}")
+
+
+def _count(forgeries: Sequence[Forgery]) -> str:
+    count = len({each.case for each in forgeries})
+    return f"{count} case{'s' * (count != 1)}"

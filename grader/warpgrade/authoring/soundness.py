@@ -1,0 +1,141 @@
+"""Whether an assignment passes what is right and fails what is wrong, and by what margins."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from warpgrade import grading, ladder, source
+from warpgrade.assignment import Assignment
+from warpgrade.authoring import forgeries
+from warpgrade.authoring.check import Check
+from warpgrade.cases import Tolerance
+from warpgrade.compiler import in_parallel
+from warpgrade.errors import GraderFault
+from warpgrade.report import wording
+from warpgrade.result import Result
+from warpgrade.running.sheet import Progress
+from warpgrade.scoring import FAILED
+
+
+@dataclass(frozen=True)
+class Room:
+    """The most of a tolerance that a rung used, and the least that lower precision did."""
+
+    tolerance: Tolerance
+    cases: int
+    norm_used: float | None
+    element_used: float | None
+    lower_precision_used: float | None
+
+
+@dataclass(frozen=True)
+class Verification:
+    machine: str
+    seed: int
+    checks: tuple[Check, ...]
+    rooms: tuple[Room, ...]
+
+    @property
+    def is_sound(self) -> bool:
+        return all(check.status != "failed" for check in self.checks)
+
+
+def verify(assignment: Assignment, options: grading.Options, progress: Progress) -> Verification:
+    backend = grading.choose_backend(options.backend)
+    device = grading.require_gpu(options.gpu) if backend == "gpu" else None
+    architecture = device.architecture if device else None
+    seed = grading.fresh_seed() if options.seed is None else options.seed
+    rungs, mistakes = ladder.rungs(assignment), ladder.mistakes(assignment)
+
+    # First, since a frozen main that cannot pose its cases makes all the rest pointless.
+    progress(f"{assignment.id}: forging outputs")
+    forged = forgeries.forge(assignment, device, seed)
+
+    files: dict[Path, tuple[str, ...]] = {assignment.skeleton: ()}
+    files |= {rung.path: () for rung in rungs if rung.runs_on(architecture)}
+    files |= {mistake.path: mistake.only for mistake in mistakes if backend in mistake.backends}
+
+    def grade(path: Path) -> Result:
+        progress(f"{assignment.id}: grading {path.name}")
+        chosen = replace(options, seed=seed, only=files[path])
+        return graded(assignment, path, chosen)
+
+    results = dict(zip(files, in_parallel(grade, files), strict=True))
+    of_rungs = [results[rung.path] for rung in rungs if rung.path in results]
+    checks = (
+        _skeleton(results[assignment.skeleton]),
+        *_ladder(assignment, len(rungs), len(of_rungs)),
+        *(_rung(rung, results.get(rung.path)) for rung in rungs),
+        *(_mistake(mistake, results.get(mistake.path)) for mistake in mistakes),
+        *forgeries.checks(forged),
+    )
+    machine = wording.machine(results[assignment.skeleton])
+    return Verification(machine, seed, checks, tuple(_rooms(of_rungs, forged)))
+
+
+def graded(assignment: Assignment, path: Path, options: grading.Options) -> Result:
+    """A fault of the grader says nothing about the file, so it is raised."""
+    result = grading.grade(assignment, source.read(path), options)
+    if result.verdict == "grader-fault":
+        raise GraderFault(f"{path} was not graded. {result.summary}\n{result.output}".strip())
+    return result
+
+
+def trouble(result: Result) -> str:
+    """The first thing that is wrong with a file."""
+    if case := wording.failing_case(result):
+        return f"{case.name}: {case.message}"
+    errors = (line for line in result.output.splitlines() if "error" in line)
+    return f"{result.summary} {next(errors, '')}".strip()
+
+
+def _skeleton(result: Result) -> Check:
+    if result.verdict == "pass":
+        return Check("skeleton", "failed", "It passes. Take the solution out of it.")
+    if result.verdict not in FAILED:
+        return Check("skeleton", "failed", trouble(result))
+    return Check("skeleton", "ok", f"compiles, and scores {wording.points(result.score or 0)}")
+
+
+def _ladder(assignment: Assignment, rungs: int, graded_rungs: int) -> Iterator[Check]:
+    if not graded_rungs:
+        problem = f"{assignment.solutions} has no solution that runs here."
+        yield Check("ladder", "failed", f"{problem} Add one, to show that the cases can be passed.")
+    elif assignment.ladder and len(assignment.ladder) != rungs:
+        counts = f"[[ladder]] sections: {len(assignment.ladder)}. Solutions: {rungs}."
+        yield Check("ladder", "failed", f"{counts} Give each solution one section.")
+
+
+def _rung(rung: ladder.Solution, result: Result | None) -> Check:
+    if result is None:
+        return Check(rung.path.name, "skipped", f"needs {rung.needs}")
+    if result.verdict == "needs-gpu":
+        return Check(rung.path.name, "failed", f"{result.summary} Add the line `// Needs: gpu`.")
+    if result.verdict != "pass":
+        return Check(rung.path.name, "failed", trouble(result))
+    return Check(rung.path.name, "ok", "passes")
+
+
+def _mistake(mistake: ladder.Mistake, result: Result | None) -> Check:
+    subject = f"mistakes/{mistake.path.name}"
+    if result is None:
+        return Check(subject, "skipped", f"caught only on {' and '.join(mistake.backends)}")
+    if problem := mistake.disagreement(result):
+        return Check(subject, "failed", problem)
+    return Check(subject, "ok", f"fails as {result.verdict}")
+
+
+def _rooms(of_rungs: Sequence[Result], forged: Sequence[forgeries.Forgery]) -> Iterator[Room]:
+    for tolerance in dict.fromkeys(each.case.tolerance for each in forged):
+        own = [each for each in forged if each.case.tolerance == tolerance]
+        # Integers have no lower precision, and are compared exactly.
+        names = {each.case.name for each in own if each.way == forgeries.LOWER_PRECISION}
+        ran = [case for result in of_rungs for case in result.cases if case.name in names]
+        if names:
+            yield Room(
+                tolerance,
+                len(names),
+                max((case.norm_used for case in ran if case.norm_used is not None), default=None),
+                max((case.worst for case in ran if case.worst is not None), default=None),
+                min((each.used for each in forgeries.clearest_lower_precision(own)), default=None),
+            )

@@ -1,0 +1,42 @@
+from typing import Annotated
+
+import typer
+
+from warpgrade import assignment as assignments
+from warpgrade import grading, jail, ladder
+from warpgrade.authoring import calibration
+from warpgrade.commands import AssignmentArgument
+from warpgrade.report import terminal, wording
+
+
+def command(
+    name: AssignmentArgument,
+    full_marks: Annotated[
+        int | None,
+        typer.Option(
+            metavar="RUNG",
+            help="The number of the rung that is to earn full marks.",
+            show_default="the first that earns them now",
+        ),
+    ] = None,
+) -> None:
+    """Time the ladder on this GPU, and propose speed thresholds. Nothing is edited."""
+    assignment = assignments.load(name)
+    full_rung = calibration.full_marks_rung(assignment, full_marks)
+    options = grading.Options("gpu", isolation=jail.best_method())
+    with terminal.progress() as progress:
+        measured = calibration.measure(assignment, options, progress)
+    rows = [
+        [rung.path.name, wording.ratio(wording.overall_ratio(result)), wording.score(result)]
+        if (result := measured.get(number))
+        else [rung.path.name, "not timed", ""]
+        for number, rung in enumerate(ladder.rungs(assignment), 1)
+    ]
+    out = terminal.console()
+    out.print(f"{assignment.id} on {grading.require_gpu().name}\n", style="bold")
+    out.print(
+        terminal.plain_table(["rung", f"vs {assignment.speed.yardstick}", "score now"], rows, 1)
+    )
+    proposal = calibration.propose(assignment, measured, full_rung)
+    settings = assignment.folder / assignments.SETTINGS
+    print(f"\nFor full marks at rung {full_rung}, set these in {settings}:\n\n{proposal}", end="")

@@ -1,0 +1,73 @@
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from warpgrade import assignment as assignments
+from warpgrade import grading, jail
+from warpgrade.authoring.soundness import Verification, verify
+from warpgrade.commands import Backend, BackendOption
+from warpgrade.report import terminal, wording
+
+_STYLES = {"ok": "green", "failed": "bold red", "skipped": "dim"}
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[HW]...", help="Assignments' names.", show_default="all"),
+    ] = None,
+    backend: BackendOption = Backend.auto,
+    seed: Annotated[int | None, typer.Option(min=0, help="Repeat a run's inputs.")] = None,
+) -> None:
+    """Prove that assignments pass what is right and fail what is wrong. Exits with 1 if not."""
+    chosen = [assignments.load(name) for name in names or assignments.available()]
+    options = grading.Options(backend.value, seed, isolation=jail.best_method())
+    all_sound = True
+    for assignment in chosen:
+        with terminal.progress() as progress:
+            verification = verify(assignment, options, progress)
+        terminal.console().line(assignment is not chosen[0])
+        _show(assignment.id, verification)
+        all_sound &= verification.is_sound
+    raise typer.Exit(0 if all_sound else 1)
+
+
+def _show(name: str, verification: Verification) -> None:
+    out = terminal.console()
+    out.print(f"{name} on {verification.machine}, seed {verification.seed}\n", style="bold")
+    checks: list[list[str | Text]] = [
+        [check.subject, Text(check.status, _STYLES[check.status]), check.detail]
+        for check in verification.checks
+    ]
+    out.print(terminal.plain_table(["check", "outcome", ""], checks, left=3), "")
+    rooms = [
+        [
+            *(f"{room.tolerance.nrmse:g}, {room.tolerance.element:g}", str(room.cases)),
+            *(_room(room.norm_used), _room(room.element_used), _times(room.lower_precision_used)),
+        ]
+        for room in verification.rooms
+    ]
+    if rooms:
+        headers = [
+            "tolerance",
+            "cases",
+            "room in NRMSE",
+            "room in elements",
+            "lower precision",
+        ]
+        out.print(terminal.plain_table(headers, rooms, left=1))
+        out.print("Room: how many times the rungs' worst error fits the tolerance.", style="dim")
+        out.print("Lower precision: how many times it exceeds the tolerance.\n", style="dim")
+    if verification.is_sound:
+        out.print(f"{name} is sound.", style="bold green")
+    else:
+        out.print(f"{name} is not sound.", style="bold red")
+
+
+def _room(used: float | None) -> str:
+    return "" if used is None else _times(1 / used) if used else "no error"
+
+
+def _times(factor: float | None) -> str:
+    return "" if factor is None else f"{wording.figure(factor)}×"
