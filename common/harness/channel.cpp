@@ -1,5 +1,6 @@
 #include "harness/channel.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -13,6 +14,10 @@ void Channel::send(const Record& record) const {
   while (::send(descriptor_, line.data(), line.size(), MSG_NOSIGNAL) < 0) {
     if (errno != EINTR) throw ChannelClosed();
   }
+}
+
+void Channel::never_wait_to_send() const {
+  fcntl(descriptor_, F_SETFL, O_NONBLOCK);
 }
 
 Record Channel::receive(double limit_ms) {

@@ -19,6 +19,8 @@ class Channel {
   explicit Channel(int descriptor) : descriptor_(descriptor), packet_(1 << 16) {}
 
   void send(const Record& record) const;
+  // From now on, a full line counts as a closed one.
+  void never_wait_to_send() const;
   // Waits for ever if `limit_ms` is negative.
   Record receive(double limit_ms = -1);
 

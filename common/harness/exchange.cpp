@@ -28,6 +28,7 @@ Record Exchange::ask(const Record& request, double limit_ms) {
 }
 
 void Exchange::open(bool try_ipc) {
+  runner_.never_wait_to_send();  // a runner could answer without ever reading
   ask(Record("hello"), start_limit_ms);
   if (!try_ipc || place_ != Place::device) return;
   ipc_ = true;

@@ -40,6 +40,7 @@ Record Judge::serve(const Record& request) {
     if (!busy) referee_->calibrate(exchange_, pool_);
     return Record(busy ? "busy" : "ready");
   }
+  if (request.kind() == "yardstick" && !loaded_) return time_yardstick(Order(request));
 #endif
   if (request.kind() == "dump") return dump(Order(request));
   if (request.kind() == "forge") return forge(Order(request));

@@ -50,6 +50,7 @@ class Judge {
   std::optional<Problem> problem_;
   bool loaded_ = false;
 #if WG_GPU
+  Record time_yardstick(const Order& order);
   void time(const Order& order, Record& result);
   std::optional<Referee> referee_;
 #endif

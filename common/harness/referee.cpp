@@ -60,7 +60,10 @@ double Referee::slack_ms(const Problem& problem) const {
 double Referee::hardware_floor_ms(const Problem& problem) const {
   // Fused steps may move less than work.bytes, and the last writes may stay in L2.
   const double bytes = std::min<double>(problem.work.bytes, total_span(problem.slots()));
-  return peak_bytes_per_ms_ > 0 ? 0.75 * (bytes - cache_bytes_) / peak_bytes_per_ms_ : 0;
+  const double moving_ms =
+      peak_bytes_per_ms_ > 0 ? 0.75 * (bytes - cache_bytes_) / peak_bytes_per_ms_ : 0;
+  constexpr double launch_ms = 0.002;
+  return std::max(launch_ms, moving_ms);
 }
 
 void Referee::copy_bytes(double moved) {

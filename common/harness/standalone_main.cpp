@@ -1,5 +1,7 @@
 // Both halves of a frozen main and the student's file in one process, for debuggers and profilers.
 // Nothing that it prints is graded.
+#include <cuda_profiler_api.h>
+
 #include <cstdio>
 #include <random>
 
@@ -7,21 +9,8 @@
 #include "harness/stage.h"
 #include "harness/stopwatch.h"
 
-#if WG_GPU
-// Some toolkits come without cuda_profiler_api.h.
-extern "C" cudaError_t cudaProfilerStart();
-extern "C" cudaError_t cudaProfilerStop();
-#endif
-
 namespace wg {
 namespace {
-
-// `ncu --profile-from-start off` then sees the student's kernels alone.
-void set_profiling([[maybe_unused]] bool on) {
-#if WG_GPU
-  on ? cudaProfilerStart() : cudaProfilerStop();
-#endif
-}
 
 std::string name_of(const std::string& parameter) {
   return parameter.substr(0, parameter.find('='));
@@ -71,9 +60,10 @@ Times solve(const Problem& problem, char* host, bool profile) {
   stage.upload(host);
   check(cudaDeviceSynchronize(), "your set-up");
   const Arguments arguments = stage.arguments(request);
-  if (profile) set_profiling(true);
+  // `ncu --profile-from-start off` then sees the student's kernels alone.
+  if (profile) cudaProfilerStart();
   const double kernel_ms = stopwatch.time([&] { call(arguments); });
-  if (profile) set_profiling(false);
+  if (profile) cudaProfilerStop();
   check(cudaGetLastError(), "your kernel");
   stage.download(host);
   return {wall_ms() - start, kernel_ms};

@@ -17,6 +17,12 @@ size_t least_repetitions(double call_ms) {
 
 }  // namespace
 
+Record Judge::time_yardstick(const Order& order) {
+  pose_problem(order, 0);
+  referee_.value().time_yardstick(*problem_);  // the first call loads code and makes plans
+  return Record("ready").set("yardstick_ms", referee_->time_yardstick(*problem_));
+}
+
 void Judge::time(const Order& order, Record& result) {
   Referee& referee = referee_.value();
   const auto give_up_if_busy = [&] {
@@ -26,9 +32,8 @@ void Judge::time(const Order& order, Record& result) {
   };
   if (give_up_if_busy()) return;
 
-  pose_problem(order, 0);
-  referee.time_yardstick(*problem_);  // the first call loads code and makes plans
-  const double first_yardstick_ms = referee.time_yardstick(*problem_);
+  // Measured before the student's code was loaded, which could have got in its way.
+  const double first_yardstick_ms = order.request.real("yardstick_ms");
   const double limit_ms =
       std::max(order.limit_ms, order.request.real("limit_yardsticks") * first_yardstick_ms);
   const double predicted_ms = order.request.real("slowdown") * first_yardstick_ms;
@@ -41,14 +46,17 @@ void Judge::time(const Order& order, Record& result) {
   // Twice the limit, so that a call which was predicted to fit, just, is not cut off.
   const double patience_ms = 2 * limit_ms;
   if (!attempt(order, 0, patience_ms, result)) return;  // the warm-up
+  referee.time_yardstick(*problem_);
 
   std::vector<double> runner_ms;
   std::vector<double> judge_ms;
   std::vector<double> yardstick_ms;
   const double effort = order.request.real("effort");
+  // A new measurement, at twice the effort, must not repeat inputs whose answers could be kept.
+  auto repetition = static_cast<int>(effort * most_repetitions);
   const double started = wall_ms();
   while (true) {
-    const auto times = attempt(order, static_cast<int>(1 + runner_ms.size()), patience_ms, result);
+    const auto times = attempt(order, repetition++, patience_ms, result);
     if (!times) return;
     runner_ms.push_back(times->runner_ms);
     judge_ms.push_back(times->window_ms - referee.overhead_ms(*problem_));
@@ -66,11 +74,12 @@ void Judge::time(const Order& order, Record& result) {
   const double claimed_ms = median(runner_ms);
   const double floor_ms = referee.hardware_floor_ms(*problem_);
   const double bound_ms = std::max(floor_ms, 0.97 * least(judge_ms) - referee.slack_ms(*problem_));
-  const bool believed = claimed_ms > 0 && claimed_ms >= bound_ms;
+  const bool believed = claimed_ms >= bound_ms;
+  const bool hindered = median(yardstick_ms) > 1.1 * first_yardstick_ms + 0.005;
   result.set("time_ms", claimed_ms)
       .set("believed", believed ? 1 : 0)
       .set("judge_time_ms", std::max(floor_ms, median(judge_ms) + referee.slack_ms(*problem_)))
-      .set("yardstick_ms", median(yardstick_ms))
+      .set("yardstick_ms", hindered ? first_yardstick_ms : median(yardstick_ms))
       .set("noise", std::hypot(noise(runner_ms), noise(yardstick_ms)))
       .set("runner_samples", runner_ms)
       .set("judge_samples", judge_ms)

@@ -19,10 +19,10 @@ CAUSES = {
     "whole-numbers": "The bad elements are whole numbers. A sum or a temporary is probably an int.",
     "low-precision": "The values are close, but their error ({} of their size) is too large for "
     "rounding. Look for a narrower type, a shortened constant or a fast-math intrinsic.",
-    "transposed": "The output is the transpose of the answer. Row and column are swapped somewhere.",
+    "transposed": "The output is the transpose of the answer. Row and column are swapped.",
     "conjugated": "The output is the complex conjugate of the answer. Check a sign.",
     "scaled": "The output is the answer times {}. Look for a factor too many or too few.",
-    "isolated": "Only a few elements are wrong. Look for a special case at their indices, or a race.",
+    "isolated": "Only a few elements are wrong. Look for a special case there, or a race.",
 }
 
 _SIGNALS = {

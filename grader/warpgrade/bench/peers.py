@@ -86,10 +86,10 @@ def _median_ms(library: str, call: Callable[[], object]) -> float:
     time_call = ctypes.CDLL(library).warpgrade_time_call
     time_call.restype = ctypes.c_float
 
-    @ctypes.CFUNCTYPE(None)
-    def callback() -> None:
+    def without_result() -> None:
         call()
 
+    callback = ctypes.CFUNCTYPE(None)(without_result)
     for _ in range(_WARM_UPS):
         call()
     samples, started = [], time.monotonic()

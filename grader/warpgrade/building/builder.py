@@ -14,10 +14,12 @@ from warpgrade.process import Completed, run_trusted
 
 HARNESS = COMMON / "harness"
 _RUNNER = ("runner_main", "stage", "stopwatch", "record", "channel")
-_JUDGE_LACKS = ("stage", "stopwatch")
 
 
 class Builder(ABC):
+    # Sources of the harness that its judge has no use for.
+    judge_lacks: tuple[str, ...] = ("stage",)
+
     @property
     @abstractmethod
     def versions(self) -> dict[str, str]:
@@ -58,14 +60,18 @@ class Builder(ABC):
             if not done.ok:
                 raise GraderFault(f"{main} does not compile:\n{done.output}")
 
-        key = [self.common_key(), *self.harness_command(assignment.main), assignment.main]
+        key: list[str | Path] = [
+            self.common_key(),
+            *self.harness_command(assignment.main),
+            assignment.main,
+        ]
         return cached("caller", [*key, *assignment.headers], build) / "unit.o"
 
     def runner(self) -> Path:
         return self._link("runner", self.objects(_RUNNER), ["-rdynamic", *self.runtime(), "-ldl"])
 
     def judge(self, assignment: Assignment) -> Path:
-        stems = ["judge_main", *(stem for stem in library_stems() if stem not in _JUDGE_LACKS)]
+        stems = ["judge_main", *(stem for stem in library_stems() if stem not in self.judge_lacks)]
         objects = self.objects(stems, assignment)
         return self._link("judge", objects, self.judge_libraries(assignment))
 

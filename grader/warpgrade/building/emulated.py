@@ -13,6 +13,8 @@ from warpgrade.process import UNLIMITED, Completed
 
 
 class EmulatedBuilder(Builder):
+    judge_lacks = ("stage", "stopwatch")
+
     @property
     def versions(self) -> dict[str, str]:
         return {"c++": compiler.cxx_version()}

@@ -14,6 +14,9 @@ from warpgrade.paths import COMMON, cache_root
 from warpgrade.process import Completed, run
 from warpgrade.result import Source
 
+# What compilers say when the disk is full, or the kernel ends one of their parts for its memory.
+_STRAINED = re.compile(r"No space left on device|Killed signal terminated|died due to signal 9")
+
 
 class Submission:
     def __init__(
@@ -56,14 +59,20 @@ class Submission:
             symbols = Symbols.of(unit, jail)
             check_calls(symbols)
             check_entry_points(self.assignment, symbols, Symbols.of(caller, jail))
-        command = [compiler.cxx(), "-shared", unit, caller, *builder.library_flags(checked)]
+        command = [
+            compiler.cxx(),
+            "-shared",
+            str(unit),
+            str(caller),
+            *builder.library_flags(checked),
+        ]
         done = run([*command, "-o", library], jail=jail, limits=limits.COMPILE)
         if not done.ok:
             raise self.rejection(builder, done)
 
     def rejection(self, builder: Builder, done: Completed) -> Rejected:
         """The verdict on a failed build. Raises if the fault is the machine's."""
-        if done.exceeded == "wall_s" or "No space left on device" in done.output:
+        if done.exceeded == "wall_s" or done.killed_from_outside or _STRAINED.search(done.output):
             raise GraderFault(f"The machine is too busy or too full to compile:\n{done.output}")
         if done.exceeded:
             limit = limits.describe(limits.COMPILE, done.exceeded)

@@ -40,7 +40,7 @@ def show(result: Result) -> None:
     out = console()
     heading = _text(f"{result.assignment}  {result.title}", "bold")
     where = f"{result.source.name} on {wording.machine(result)}, seed {result.seed}"
-    sections = [
+    sections: list[Sequence[RenderableType]] = [
         [heading, _text(where, "dim")],
         [_table(result)] if result.cases else [],
         _failure(result),

@@ -19,7 +19,7 @@ _NEXT = {
     "compile-error": "Fix the first error above. Later ones often follow from it.",
     "refused": "The task page says what is allowed.",
     "needs-gpu": "This is not a zero. Grade the file on a machine with a GPU.",
-    "grader-fault": "This is not your doing, and not a zero. `warpgrade doctor` may find the cause.",
+    "grader-fault": "This is not your doing, and not a zero. `make doctor` may find the cause.",
 }
 # A rung counts as reached a little below its figure, which came from one GPU on one day.
 _NEAR = 0.85

@@ -118,6 +118,8 @@ class Lane:
         if exceeded:
             used = limits.describe(limits.RUN, exceeded)
             raise Rejected("refused", f"Running it takes more than the limit of {used}.")
+        if self.ended.killed_from_outside:
+            raise GraderFault("The program was killed from outside. The machine may lack memory.")
         if status == "garbled":
             self.sheet.review.append("The submission wrote on the line to the judge.")
             return replies.bare(case, "crash", "It wrote to a descriptor that is not its own.")

@@ -99,7 +99,7 @@ class Session:
                 )
             )
             judge_fds = [to_grader, to_runner, memory]
-            judge = [launch.judge, *map(str, judge_fds), launch.place]
+            judge = [str(launch.judge), *map(str, judge_fds), launch.place]
             self._judge = kept.enter_context(Process(judge, env=launch.env, pass_fds=judge_fds))
             self._kept = kept.pop_all()
 

@@ -42,6 +42,8 @@ class TimingLane(Lane):
         self._slowdown: dict[str, float] = {}
         self.last_pass: dict[str, Mapping[str, str]] = {}
         self._stopped: set[str] = set()
+        self._yardstick_ms: dict[Case, str] = {}
+        self._measured: dict[Case, Mapping[str, str]] = {}
         self.launch_log = ""
 
     def start(self, **opening: object) -> Reply:
@@ -53,12 +55,27 @@ class TimingLane(Lane):
         return ready
 
     def run(self, cases: Sequence[Case]) -> None:
+        self._calibrate()
+        for case in cases:
+            if case.is_timed and case.group not in self.sheet.failed:
+                reply = self.ready().ask("yardstick", order(case, self.sheet.seed, 1))
+                self._yardstick_ms[case] = reply.fields["yardstick_ms"]
         for case in cases:
             if not self.sheet.skips(case):
                 self.sheet.progress(f"{'Timing' if case.is_timed else 'Running'} {case.name}")
                 self.sheet.record(case, self._run(case))
                 self.launch_log += self.log()
                 self.refuse_vendor_libraries()
+        if any(fields["believed"] != "1" for fields in self._measured.values()):
+            self._charge_by_judges_clock()
+
+    def _charge_by_judges_clock(self) -> None:
+        """A short call's time is hard to check, so one false time discredits them all."""
+        self.sheet.review.append("The judge's clock contradicts the submission's times.")
+        for case, fields in self._measured.items():
+            result = replace(self.sheet.results[case], message="Timed by the judge's clock.")
+            doubted = {**fields, "believed": "0"}
+            self.sheet.record(case, replies.timed(result, doubted, self._speed.unit))
 
     def _run(self, case: Case) -> CaseResult:
         if case.group in self._stopped:
@@ -85,9 +102,7 @@ class TimingLane(Lane):
             result = replies.timed(result, fields, self._speed.unit)
             self._slowdown[case.group] = 1 / (result.ratio or 1)
             self.last_pass[case.group] = {**fields, "call_ms": str(result.time_ms)}
-            if fields["believed"] != "1":
-                self.sheet.review.append("The judge's clock contradicts the submission's times.")
-                result = replace(result, message="Timed by the judge's clock.")
+            self._measured[case] = fields
         return result
 
     def _calibrate(self) -> None:
@@ -103,6 +118,7 @@ class TimingLane(Lane):
     def _measure(self, case: Case) -> Reply:
         request = order(case, self.sheet.seed, limits.GPU_CALL_S)
         request |= {"timed": 1, "limit_yardsticks": limits.GPU_CALL_YARDSTICKS}
+        request["yardstick_ms"] = self._yardstick_ms[case]
         request["slowdown"] = self._slowdown.get(case.group, 0)
         for effort in _EFFORTS:
             reply = self.ask({**request, "effort": effort})
