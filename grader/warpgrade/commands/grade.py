@@ -1,0 +1,83 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from warpgrade import assignment as assignments
+from warpgrade import jail
+from warpgrade.commands import AssignmentArgument, Backend, BackendOption
+from warpgrade.course.display import Display
+from warpgrade.course.marking import Request, mark
+from warpgrade.course.slurm import Cluster
+from warpgrade.errors import GraderFault, UsageError
+
+
+def command(
+    name: AssignmentArgument,
+    origin: Annotated[
+        Path, typer.Argument(metavar="FROM", help="The download, as an archive or a folder.")
+    ],
+    folder: Annotated[
+        Path, typer.Argument(metavar="TO", help="A new folder, or an earlier run's to resume.")
+    ],
+    backend: BackendOption = Backend.auto,
+    correctness_only: Annotated[
+        bool | None,
+        typer.Option(
+            "--correctness-only/--with-speed",
+            help="Give all points for correctness, so that grades from the emulator are final.",
+            show_default=False,
+        ),
+    ] = None,
+    gradebook: Annotated[
+        Path | None, typer.Option(help="A Canvas gradebook or Moodle worksheet to fill in.")
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(help="The gradebook's column, if its title does not tell.")
+    ] = None,
+    late: Annotated[Path | None, typer.Option(help="A file of penalties and extensions.")] = None,
+    regrade: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Grade these students again.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="The seed of everyone's inputs.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Submissions at a time, or with --slurm, jobs.")
+    ] = None,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Grade on a Slurm cluster.")] = False,
+    sbatch: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="An option for sbatch, such as partition=gpu."),
+    ] = None,
+    similarity: Annotated[bool, typer.Option(help="Write the similarity report.")] = True,
+    isolation: Annotated[
+        str | None,
+        typer.Option(
+            help=f"One of {', '.join(jail.METHODS)}.", show_default="the strongest that works"
+        ),
+    ] = None,
+) -> None:
+    """Grade a class. Run it again to resume, or to grade what changed. Exits with 2 on a fault."""
+    if isolation not in (None, *jail.METHODS):
+        raise UsageError(f"--isolation must be one of {', '.join(jail.METHODS)}.")
+    if sbatch and not slurm:
+        raise UsageError("--sbatch needs --slurm.")
+    if column and not gradebook:
+        raise UsageError("--column needs --gradebook.")
+    request = Request(
+        origin,
+        folder,
+        backend=backend.value,
+        seed=seed,
+        correctness_only=correctness_only,
+        isolation=isolation or "auto",
+        gradebook=gradebook,
+        column=column,
+        late=late,
+        regrade=regrade or (),
+        jobs=jobs,
+        cluster=Cluster.from_arguments(sbatch or ()) if slurm else None,
+        similarity=similarity,
+    )
+    standings = mark(assignments.load(name), request, Display())
+    if faults := sum(each.verdict == "grader-fault" for each in standings):
+        raise GraderFault(f"The grader failed on {faults} of the class. Run this again to retry.")

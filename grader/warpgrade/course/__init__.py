@@ -1,0 +1,1 @@
+"""Running a course: from the download of submissions to the gradebook, handouts and exports."""

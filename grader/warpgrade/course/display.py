@@ -1,0 +1,102 @@
+"""What `warpgrade grade` prints."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from rich.progress import MofNCompleteColumn, Progress
+
+from warpgrade.course.archives import one_line
+from warpgrade.course.batch import Batch, Task
+from warpgrade.course.class_page import Move
+from warpgrade.course.gradebook import Filled
+from warpgrade.course.standing import Standing
+from warpgrade.report import terminal
+
+_LINES_SHOWN = 20
+
+
+class Display:
+    def __init__(self) -> None:
+        self._console = terminal.console()
+
+    @contextlib.contextmanager
+    def grading(
+        self, batch: Batch, students: int, tasks: Sequence[Task]
+    ) -> Iterator[Callable[[Task], None]]:
+        """Gives the function to call as each task ends."""
+        state, total, finished = batch.state, sum(map(len, tasks)), 0
+        where = "a GPU" if state.backend == "gpu" else "the emulator"
+        what = "correctness only, " if state.correctness_only else ""
+        self._say(
+            f"{batch.assignment.id}: {students} handed in, {total} to grade "
+            f"({what}on {where}, seed {state.seed})",
+            "bold",
+        )
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        is_live = self._console.is_terminal and bool(tasks)
+        with Progress(*columns, console=self._console, transient=True, disable=not is_live) as bar:
+            line = bar.add_task("Grading", total=total)
+
+            def done(task: Task) -> None:
+                nonlocal finished
+                result = batch.result(task[0])
+                outcome = f"{result.verdict} {_score(result.score)}" if result else "grader-fault"
+                for key in task:
+                    finished += 1
+                    self._say(f"[{finished:>{len(str(total))}}/{total}] {key}: {outcome}")
+                bar.update(line, completed=finished)
+
+            yield done
+
+    def summary(
+        self,
+        folder: Path,
+        standings: Sequence[Standing],
+        moves: Sequence[Move],
+        warnings: Sequence[str],
+        filled: Filled | None,
+    ) -> None:
+        self._list(
+            "Scores that moved",
+            [f"{each.key}: {_score(each.before)} -> {_score(each.after)}" for each in moves],
+        )
+        self._list(
+            "Needs your look",
+            [f"{each.key}: {' '.join(each.review)}" for each in standings if each.review],
+        )
+        self._console.print()
+        for warning in warnings:
+            self._say(warning, "yellow")
+        self._say(f"Verdicts: {_counted(each.verdict for each in standings)}")
+        self._say(f"Grades: {_counted(each.status for each in standings)}")
+        if filled:
+            scale = f"out of {filled.points:g}" if filled.points else "unscaled"
+            self._say(
+                f'Gradebook: {filled.written} written under "{filled.column}", {scale} '
+                f"({filled.replaced} over another grade), {filled.excused} left excused"
+            )
+        self._say(
+            f"Open {folder / 'class.html'}. The grades are in {folder / 'grades.csv'}.", "bold"
+        )
+
+    def _list(self, title: str, lines: list[str]) -> None:
+        if lines:
+            self._console.print()
+            self._say(title, "bold")
+        for line in lines[:_LINES_SHOWN]:
+            self._say(f"  {line}")
+        if len(lines) > _LINES_SHOWN:
+            self._say(f"  and {len(lines) - _LINES_SHOWN} more, on the class page")
+
+    def _say(self, text: str, style: str | None = None) -> None:
+        self._console.print(one_line(text), style=style, soft_wrap=True)
+
+
+def _score(score: float | None) -> str:
+    return "(no score)" if score is None else f"{score:g}"
+
+
+def _counted(names: Iterable[str]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in Counter(names).most_common())

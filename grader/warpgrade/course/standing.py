@@ -1,0 +1,95 @@
+"""Where each student stands: the little that is kept in memory of a result, and the grade."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from warpgrade.course.batch import Batch
+from warpgrade.course.intake import Submission
+from warpgrade.course.late import Lateness
+from warpgrade.report import wording
+from warpgrade.result import Result
+
+# Only a final grade goes into a gradebook.
+Status = Literal["final", "provisional", "held"]
+
+HELD_FOR_GPU = "Held for grading on a GPU"
+
+
+@dataclass(frozen=True)
+class Standing:
+    submission: Submission
+    lateness: Lateness
+    # A result's verdict, or the submission's problem.
+    verdict: str
+    max_score: float
+    score: float | None = None
+    provisional: bool = False
+    has_page: bool = False
+    gpu: str = ""
+    # Speed as a multiple of the yardstick's, for a pass that was timed.
+    ratio: float | None = None
+    mistakes: tuple[str, ...] = ()
+    review: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return self.submission.key
+
+    @property
+    def status(self) -> Status:
+        if self.score is None or self.lateness.days is None:
+            return "held"
+        return "provisional" if self.provisional else "final"
+
+    @property
+    def grade(self) -> float | None:
+        """The score less the late penalty, once both are final."""
+        if self.score is None or self.status != "final":
+            return None
+        return round(self.score * (1 - self.lateness.percent / 100), 2)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        extension = (self.lateness.note,) if self.lateness.days is not None else ()
+        return tuple(filter(None, (*self.review, *self.submission.notes, *extension)))
+
+
+def read(batch: Batch, submission: Submission, lateness: Lateness) -> Standing:
+    key, points = submission.key, batch.assignment.points
+    review = submission.review + ((lateness.note,) if lateness.days is None else ())
+    if submission.problem:
+        return Standing(submission, lateness, submission.problem, points, review=review)
+    result = batch.result(key)
+    fault = batch.fault_path(key)
+    if fault.exists():
+        review += (f"The grader failed: {fault.read_text().splitlines()[-1]}",)
+    if result is None:
+        return Standing(submission, lateness, "grader-fault", points, review=review)
+    if not fault.exists():
+        batch.write_page(key, result)
+    if result.verdict == "needs-gpu":
+        review += (f"{HELD_FOR_GPU}. {result.summary}",)
+    elif result.verdict in ("grader-fault", "refused"):
+        review += (result.summary,)
+    return Standing(
+        submission,
+        lateness,
+        result.verdict,
+        result.max_score,
+        result.score,
+        result.provisional,
+        has_page=batch.page_path(key).exists(),
+        gpu=result.gpu.name if result.gpu else "",
+        ratio=wording.overall_ratio(result) if result.verdict == "pass" else None,
+        mistakes=_mistakes(result),
+        review=review + result.review,
+    )
+
+
+def _mistakes(result: Result) -> tuple[str, ...]:
+    """The most telling signs that a result has: error findings, else causes, else its verdict."""
+    if result.score is None or result.verdict == "pass":
+        return ()
+    findings = {finding.kind for finding in result.findings if finding.severity == "error"}
+    causes = {mismatch.cause for case in result.cases for mismatch in case.mismatches} - {""}
+    return tuple(sorted(findings or causes or {result.verdict}))

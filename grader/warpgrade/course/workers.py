@@ -1,0 +1,76 @@
+"""Grades pending submissions on this machine's cores and GPUs."""
+
+import queue
+import traceback
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from warpgrade import grading, jail, source
+from warpgrade.compiler import CORES
+from warpgrade.course.batch import Batch, Task
+from warpgrade.gpu import probe
+from warpgrade.result import write_whole
+
+# Enough that others have compiled by the time that one submission leaves the GPU.
+_WORKERS_PER_GPU = 4
+
+
+def grade_here(
+    batch: Batch,
+    tasks: Sequence[Task],
+    isolation: str,
+    jobs: int | None = None,
+    done: Callable[[Task], object] = lambda task: None,
+) -> None:
+    """Leaves a result, or the reason for none, in each student's folder as soon as it is known."""
+    on_gpu = batch.state.backend == "gpu"
+    if on_gpu:
+        grading.require_gpu()
+    gpus = len(probe.gpus()) if on_gpu else 1
+    method = _proven(isolation, on_gpu)
+    jobs = jobs or (max(gpus, min(CORES, _WORKERS_PER_GPU * gpus)) if on_gpu else CORES)
+    seats: queue.SimpleQueue[int] = queue.SimpleQueue()
+    for seat in range(jobs):
+        seats.put(seat % gpus)
+
+    def work(task: Task) -> Task:
+        gpu = seats.get()
+        try:
+            _grade(batch, task, method, gpu)
+        finally:
+            seats.put(gpu)
+        return task
+
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        for future in as_completed(pool.submit(work, task) for task in tasks):
+            done(future.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _grade(batch: Batch, task: Task, isolation: str, gpu: int) -> None:
+    options = grading.Options(
+        backend=batch.state.backend,
+        seed=batch.state.seed,
+        isolation=isolation,
+        correctness_only=batch.state.correctness_only,
+        gpu=gpu,
+    )
+    try:
+        result = grading.grade(batch.assignment, source.read(batch.source_path(task[0])), options)
+        for key in task:
+            result.save(batch.result_path(key))
+            batch.write_page(key, result)
+    except Exception:
+        # A bug that one file provokes must not stop the rest of the class.
+        for key in task:
+            write_whole(batch.fault_path(key), traceback.format_exc())
+
+
+def _proven(isolation: str, on_gpu: bool) -> str:
+    if isolation == "none":
+        return isolation
+    method = jail.best_method() if isolation == "auto" else isolation
+    jail.prove(method, on_gpu)
+    return method
