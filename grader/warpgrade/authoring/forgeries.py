@@ -99,7 +99,8 @@ def _rejection(way: str, forgeries: Sequence[Forgery]) -> Check:
     if accepted := next((each for each in forgeries if each.passed), None):
         problem = f"{accepted.case.name} accepts it for {accepted.output}."
         return Check(way, "failed", f"{problem} Lower the tolerance or the scale.")
-    return Check(way, "ok", f"rejected by {_count(forgeries)}")
+    rejecters = "every group" if way == LOWER_PRECISION else _count(forgeries)
+    return Check(way, "ok", f"rejected by {rejecters}")
 
 
 def _count(forgeries: Sequence[Forgery]) -> str:

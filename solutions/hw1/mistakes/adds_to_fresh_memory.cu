@@ -1,6 +1,7 @@
 // The sum is added to C, which nobody has cleared. Fresh memory often happens to hold zeros.
 // Verdict: wrong added-to-old
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;

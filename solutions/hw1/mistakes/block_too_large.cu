@@ -1,6 +1,7 @@
 // A block of 64 x 64 threads is past the limit of 1,024, so the kernel never starts.
-// Verdict: crash invalid-launch
+// Verdict: wrong invalid-launch
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 64;

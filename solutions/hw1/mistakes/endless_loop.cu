@@ -1,6 +1,7 @@
 // The first block waits for a count of finished blocks that includes itself, so it waits for ever.
-// Verdict: timeout
+// Verdict: timeout|crash
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;

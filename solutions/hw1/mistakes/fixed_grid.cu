@@ -2,6 +2,7 @@
 // up to that one work, and larger ones are left unfinished.
 // Verdict: wrong never-written
 // Caught on: gpu
+// Only: m=11
 #include "bmm.h"
 
 constexpr int block_side = 16;

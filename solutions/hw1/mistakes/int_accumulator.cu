@@ -1,6 +1,7 @@
 // The sum is an int, so every addition drops its fraction. Whole-number inputs would hide this.
 // Verdict: wrong whole-numbers
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;

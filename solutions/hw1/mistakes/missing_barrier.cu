@@ -2,6 +2,7 @@
 // still reads them. The answer is often right all the same.
 // Verdict: wrong race
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int tile = 16;

@@ -1,6 +1,7 @@
 // The sum is "cleared" by multiplying it by zero, but it starts as infinity, and that gives NaN.
 // Verdict: wrong not-finite
 // Caught on: cpu gpu
+// Only: checked
 #include <math.h>
 
 #include "bmm.h"

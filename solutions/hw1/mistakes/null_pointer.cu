@@ -1,6 +1,7 @@
 // The kernel writes through a pointer that was never given any memory.
 // Verdict: crash
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;

@@ -2,6 +2,7 @@
 // only the bound on each element catches it.
 // Verdict: wrong isolated
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;

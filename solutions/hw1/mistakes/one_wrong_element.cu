@@ -1,6 +1,7 @@
 // A bounds check that is off by one leaves out the very last element of C.
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;

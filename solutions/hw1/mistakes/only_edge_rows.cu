@@ -1,6 +1,7 @@
 // Only the first and last rows of blocks do any work, which passes a check of two rows.
 // Verdict: wrong never-written
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;

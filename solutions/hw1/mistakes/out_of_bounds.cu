@@ -1,6 +1,7 @@
 // The loop runs to k <= n, so the last step reads one row past the end of B.
-// Verdict: wrong|crash
+// Verdict: wrong|crash out-of-bounds
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;

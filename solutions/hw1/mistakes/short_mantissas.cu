@@ -1,6 +1,7 @@
 // The factors are rounded to 10-bit mantissas, as TF32 and half precision round them.
 // Verdict: wrong low-precision
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;

@@ -1,6 +1,7 @@
 // The store swaps row and column: mem2d takes y first, and then x.
 // Verdict: wrong transposed
 // Caught on: cpu gpu
+// Only: checked
 #include "bmm.h"
 
 constexpr int block_side = 16;
