@@ -53,6 +53,8 @@ class Completed:
     returncode: int
     output: str
     exceeded: str | None = None
+    # By a SIGKILL that was not the grader's, as when the machine runs out of memory.
+    killed_from_outside: bool = False
 
     @property
     def ok(self) -> bool:
@@ -152,7 +154,8 @@ class Process:
         code = self._child.returncode
         if self._jail and code - 128 in range(1, 32):
             code = 128 - code  # launchers report a signal as shells do
-        return Completed(code, self._output.decode(errors="replace"), self._exceeded)
+        output = self._output.decode(errors="replace")
+        return Completed(code, output, self._exceeded, code == -signal.SIGKILL and not self._killed)
 
     def _kill(self) -> None:
         with self._signalling:

@@ -8,9 +8,11 @@ from warpgrade import limits
 from warpgrade.assignment import Assignment
 from warpgrade.errors import GraderFault, Rejected
 from warpgrade.jail import Jail
-from warpgrade.process import run
+from warpgrade.process import Limits, run
 
 VENDOR_LIBRARIES = "cublas|cufft|cudnn|cusparse|cusolver|cutensor|nvblas"
+_LONGEST_SYMBOL = 2000
+_DEMANGLING = Limits(cpu_s=2, memory_bytes=256 * limits.MIB, output_bytes=limits.MIB)
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,12 @@ class Symbols:
             frozenset(name for kind, name in rows if kind not in "Uwv"),
             frozenset(name for kind, name in rows if kind in "Uwv"),
         )
+
+
+def demangle(name: str, *options: str) -> str:
+    """A short symbol can stand for an endless name. Such a one is left as it is."""
+    done = run(["c++filt", *options, "--", name[:_LONGEST_SYMBOL]], limits=_DEMANGLING)
+    return (done.output.strip() if done.ok else name)[:_LONGEST_SYMBOL]
 
 
 def check_calls(student: Symbols) -> None:

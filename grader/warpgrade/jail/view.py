@@ -12,6 +12,7 @@ _TOP = Path("/")
 _PREFIXES = ("/", "/usr", "/usr/local", "/usr/local/nvidia")
 # The parts of a prefix that programs need. share/ and src/ often hold people's own files.
 _PROGRAM_FOLDERS = ("bin", "lib", "lib64", "libexec", "include", "*-linux-gnu")
+_PYTHON_PACKAGES = ("lib/python3*/*-packages",)
 _SYSTEM = ("etc/ld.so.cache", "etc/alternatives", "etc/nvcc.profile", "usr/local/cuda*")
 _HARDWARE = ("sys/devices/system/cpu",)
 _GPU_HARDWARE = ("sys/bus", "sys/class", "sys/dev", "sys/devices", "sys/module")
@@ -69,7 +70,7 @@ def _system(gpu: bool) -> list[Path]:
         *(folder for prefix in prefixes for folder in _matching(prefix, _PROGRAM_FOLDERS)),
         *_matching(_TOP, _SYSTEM + (_GPU_HARDWARE if gpu else _HARDWARE)),
         # Clusters name their compilers' and drivers' libraries here.
-        *(folder for folder in search_path("LD_LIBRARY_PATH") if folder not in _private()),
+        *set(search_path("LD_LIBRARY_PATH")).difference(_private()),
         cxx,
     ]
 
@@ -81,6 +82,8 @@ def _private() -> list[Path]:
         *courses,
         *(course / "solutions" for course in courses),
         paths.PACKAGE,
+        # Other copies of Warpgrade, and of the vendor's libraries.
+        *(path for prefix in _PREFIXES for path in _matching(Path(prefix), _PYTHON_PACKAGES)),
         paths.cache_root(),
         Path.home(),
         Path(tempfile.gettempdir()),

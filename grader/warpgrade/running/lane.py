@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Self
 
 from warpgrade import limits
-from warpgrade.building.symbols import VENDOR_LIBRARIES
+from warpgrade.building.symbols import VENDOR_LIBRARIES, demangle
 from warpgrade.cases import Case
 from warpgrade.errors import GraderFault, Rejected
 from warpgrade.explanations import describe_cuda_error, describe_exit
-from warpgrade.process import Completed, run_trusted
+from warpgrade.process import Completed
 from warpgrade.result import CaseResult, Finding
 from warpgrade.running import replies
 from warpgrade.running.session import Launch, Reply, Session
@@ -89,7 +89,7 @@ class Lane:
             if status != "harness":
                 return reply
             if symbol := re.search(r"undefined symbol: (\w+)", message):
-                name = run_trusted(["c++filt", symbol[1]]).strip()
+                name = demangle(symbol[1])
                 raise Rejected("compile-error", f"It uses {name}, which is never defined.")
         raise GraderFault(f"The runner failed twice: {message}.")
 
