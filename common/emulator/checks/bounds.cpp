@@ -33,17 +33,25 @@ bool is_mapped(uintptr_t address) {
          0;
 }
 
+// Visits each word of the kernel's arguments that could be a pointer.
+template <class Visit>
+void for_each_argument(Visit visit) {
+  const auto* const closure = static_cast<const char*>(running.launch->closure);
+  for (size_t at = 0; at + sizeof(void*) <= running.launch->closure_bytes; at += sizeof(void*)) {
+    uintptr_t word = 0;
+    std::memcpy(&word, closure + at, sizeof(word));
+    visit(word);
+  }
+}
+
 // The argument of the kernel that points to other than device memory and lies nearest before the
 // address, or else 0.
 uintptr_t host_argument_before(uintptr_t address) {
   constexpr size_t reach = 1 << 20;
-  const auto* const closure = static_cast<const char*>(running.launch->closure);
   uintptr_t nearest = 0;
-  for (size_t at = 0; at + sizeof(void*) <= running.launch->closure_bytes; at += sizeof(void*)) {
-    uintptr_t word = 0;
-    std::memcpy(&word, closure + at, sizeof(word));
+  for_each_argument([&](uintptr_t word) {
     if (address - word < reach && find_region(word) == nullptr) nearest = std::max(nearest, word);
-  }
+  });
   return nearest;
 }
 
@@ -61,7 +69,7 @@ bool is_library_data(uintptr_t address) {
            format("%s %s host memory, which a GPU cannot reach. Pass the kernel a pointer from "
                   "cudaMalloc, and copy the data there with cudaMemcpy.",
                   who().c_str(), verb(access)));
-  } else if (address < (1 << 24)) {
+  } else if (address < null_reach) {
     report(kinds::out_of_bounds,
            format("%s %s through a null pointer.", who().c_str(), verb(access)));
   } else {
@@ -107,6 +115,18 @@ Region* locate(uintptr_t address, size_t bytes, __wg::Access access, Pc pc) {
   const bool harmless = address + bytes <= region->base + region->bytes + region->padding;
   if (!harmless) abandon_launch(cudaErrorIllegalAddress);
   return nullptr;
+}
+
+void check_arguments() {
+  for_each_argument([](uintptr_t word) {
+    const Region* const region = find_region(word);
+    if (region == nullptr || region->base != word || !region->is_out_of_hosts_reach()) return;
+    if (!is_news(kinds::host_pointer, word)) return;
+    report(kinds::host_pointer,
+           format("This launch passes %s, a device variable, whose name is no address on the host. "
+                  "Use it by name in the kernel, or get its address with cudaGetSymbolAddress.",
+                  region->describe().c_str()));
+  });
 }
 
 void check_host_access(uintptr_t address, __wg::Access access, Pc pc) {

@@ -9,6 +9,7 @@ namespace emulator::checks {
 // to constants or parameters, or has been reported and is harmless. Ends the launch if it is not.
 Region* locate(uintptr_t address, size_t bytes, __wg::Access access, Pc pc);
 
+void check_arguments();
 void check_host_access(uintptr_t address, __wg::Access access, Pc pc);
 
 // Ends the launch, unless the address is in the thread's local memory.

@@ -17,6 +17,7 @@ void settle_last_store() {
 std::array<Region*, 512> recent_regions{};
 
 void launch_starts() {
+  check_arguments();
   order_launch();
   sample_launch();
 }

@@ -9,6 +9,7 @@
 
 #ifdef __CUDACC__
 #include <assert.h>
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdint.h>

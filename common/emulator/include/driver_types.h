@@ -6,6 +6,7 @@
 #include "vector_types.h"
 
 #define CUDART_VERSION 12000
+#define CUDA_VERSION CUDART_VERSION
 
 // X(name, value, description)
 #define WARPGRADE_CUDA_ERRORS(X)                                                   \
@@ -130,7 +131,8 @@ using cudaHostFn_t = void (*)(void*);
 #define cudaStreamLegacy (reinterpret_cast<cudaStream_t>(1))
 #define cudaStreamPerThread (reinterpret_cast<cudaStream_t>(2))
 
-constexpr unsigned cudaStreamDefault = 0, cudaStreamNonBlocking = 1;
+#define cudaStreamDefault 0  // A flag, but as a literal it also passes for the null stream.
+constexpr unsigned cudaStreamNonBlocking = 1;
 constexpr unsigned cudaEventDefault = 0, cudaEventBlockingSync = 1, cudaEventDisableTiming = 2;
 constexpr unsigned cudaHostAllocDefault = 0, cudaHostAllocPortable = 1, cudaHostAllocMapped = 2,
                    cudaHostAllocWriteCombined = 4;

@@ -1,7 +1,6 @@
 // Signals, traps and failed assertions in a kernel end the launch, as they do on a GPU.
 #include <ucontext.h>
 
-#include <cinttypes>
 #include <csignal>
 #include <cstdlib>
 
@@ -52,10 +51,10 @@ Finding explain(int signal, const siginfo_t& info) {
         format("%s uses a pointer that is corrupt, or that is misaligned for a vector type.", name),
         {}};
   }
+  // The address would differ from run to run.
   return {&kinds::out_of_bounds,
-          format("%s accesses address 0x%" PRIxPTR ", which is in no allocation. Check the index, "
-                 "and that the pointer has been set.",
-                 name, address),
+          format("%s accesses memory %s. Check the index, and that the pointer has been set.", name,
+                 address < null_reach ? "through a null pointer" : "outside every allocation"),
           {}};
 }
 

@@ -92,6 +92,12 @@ cudaError_t check_span(const void* pointer, size_t bytes, bool on_device, const 
                          "(destination first) and the direction of the copy.",
                          role, on_device ? "device" : "host"));
   }
+  if (on_device && region->is_out_of_hosts_reach()) {
+    return refuse(kinds::invalid_call, caller,
+                  format("The %s of this call, %s, is a device variable, whose name is no address "
+                         "on the host. Use cudaMemcpyToSymbol or cudaMemcpyFromSymbol.",
+                         role, region->describe().c_str()));
+  }
   if (region->is_freed) {
     return refuse(
         kinds::invalid_call, caller,
@@ -113,6 +119,10 @@ void note_host_write(void* pointer, size_t bytes) {
   region->note_host_write(offset, offset + bytes);
 }
 
+void tell_host(const void* address) {
+  if (Region* const region = find_region(address)) region->host_knows_address = true;
+}
+
 cudaError_t copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, Pc caller) {
   if (cudaDeviceSynchronize() != cudaSuccess || bytes == 0) return device_status();
   if (static_cast<unsigned>(kind) > cudaMemcpyDefault) return fail(cudaErrorInvalidMemcpyDirection);
@@ -122,6 +132,10 @@ cudaError_t copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, 
     return cudaErrorInvalidValue;
   }
   std::memmove(to, from, bytes);
+  if (const void* address = nullptr; bytes == sizeof(address)) {  // It may be a variable's.
+    std::memcpy(&address, to, sizeof(address));
+    tell_host(address);
+  }
   note_host_write(to, bytes);
   return cudaSuccess;
 }
@@ -215,6 +229,7 @@ cudaError_t __wg_copy_symbol(void* to, const void* from, size_t bytes, size_t of
 
 cudaError_t __wg_symbol_address(void** pointer, const void* symbol, size_t symbol_bytes) {
   if (check_symbol(symbol, symbol_bytes, WARPGRADE_CALLER)) return cudaErrorInvalidSymbol;
+  tell_host(symbol);
   *pointer = const_cast<void*>(symbol);
   return cudaSuccess;
 }

@@ -19,6 +19,9 @@ using __wg::Space;
 constexpr uint32_t poison = 0x7ffda5a5;
 void fill_with_poison(void* address, size_t bytes);
 
+// Addresses below this come from indexing a null pointer.
+constexpr uintptr_t null_reach = 1 << 24;
+
 struct Region {
   uintptr_t base = 0;
   size_t bytes = 0;
@@ -27,6 +30,7 @@ struct Region {
   bool is_initialised = false;  // All of it, by the host.
   bool is_allocation = false;
   bool is_freed = false;
+  bool host_knows_address = false;  // Of a variable: on a GPU, its name gives the host no address.
   Time last_race = 0;
   size_t padding = 0;                // Harmless bytes on either side.
   size_t poisoned_bytes = SIZE_MAX;  // Any after these start as zeros.
@@ -36,6 +40,9 @@ struct Region {
   void* data() const { return reinterpret_cast<void*>(base); }
   bool holds(uintptr_t address, size_t count) const {
     return address - base <= bytes && count <= bytes - (address - base);
+  }
+  bool is_out_of_hosts_reach() const {
+    return !is_allocation && space != Space::managed && !host_knows_address;
   }
   void note_host_write(size_t begin, size_t end);
   bool host_wrote(size_t offset) const;

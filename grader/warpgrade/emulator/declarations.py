@@ -63,7 +63,8 @@ def _parts(stream: Stream, qualifier: int) -> list[int]:
     parts: list[int] = []
     is_class = False
     for index in stream.walk(first):
-        is_class = is_class or stream[index] in _CLASS_KEYS
+        has_parameters = stream[index] == "(" and stream[index - 1] not in _ALIGNMENTS
+        is_class = (is_class or stream[index] in _CLASS_KEYS) and not has_parameters
         opens_body = stream[index] == "{" and not is_class and not _follows_variable(stream, index)
         if index > qualifier and (stream[index] == ";" or opens_body):
             break

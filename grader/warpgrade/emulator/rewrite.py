@@ -4,7 +4,9 @@ The preprocessor has not run, so each branch of an #if and each macro body is re
 stands. Text that cannot be parsed is left for the compiler to complain about.
 """
 
-from warpgrade.emulator.coverage import NEEDS_GPU_MARKER, is_gpu_only_header
+import re
+
+from warpgrade.emulator.coverage import NEEDS_GPU_MARKER, is_absent_header
 from warpgrade.emulator.declarations import rewrite_declarations
 from warpgrade.emulator.launches import is_bare_configuration, rewrite_launches
 from warpgrade.emulator.tokens import Edits, Stream, lex
@@ -23,7 +25,7 @@ def rewrite(text: str) -> str:
         _rewrite_keywords(stream, edits)
     # A file that includes such a header but does not use it can still run.
     for header, directive in lexed.includes():
-        if is_gpu_only_header(header):
+        if is_absent_header(header):
             for token in directive.tokens:
                 edits.replace(token)
     return edits.apply(text)
@@ -36,11 +38,21 @@ def _rewrite_keywords(stream: Stream, edits: Edits) -> None:
         elif token.text == "__noinline__" and stream[index - 1] not in ("(", "[", ",", "::"):
             edits.replace(token)  # It cannot be a macro: the standard library uses the name.
         elif token.text in _ASM:
-            opener = index + 1 if stream[index + 1] == "(" else index + 2
-            is_empty = stream[opener + 1] == '""' and stream[opener + 2] in (":", "::", ")")
-            if stream[opener] == "(" and not is_empty:
-                refusal = f'static_assert(false, "{NEEDS_GPU_MARKER}inline PTX"); '
-                edits.insert_before(token, refusal)
+            _rewrite_asm(stream, edits, index)
+
+
+def _rewrite_asm(stream: Stream, edits: Edits, keyword: int) -> None:
+    opener = keyword + 1 if stream[keyword + 1] == "(" else keyword + 2
+    if stream[opener] != "(":
+        return
+    if stream[opener + 1] == '""' and stream[opener + 2] in (":", "::", ")"):
+        # It only restrains the optimiser. Its operands may name registers that a CPU lacks.
+        for index in stream.walk(opener + 2):
+            if stream[index].startswith('"') and stream[index + 1] == "(":
+                edits.replace(stream.tokens[index], re.sub(r"[a-z]", "g", stream[index]))
+    else:
+        refusal = f'static_assert(false, "{NEEDS_GPU_MARKER}inline PTX"); '
+        edits.insert_before(stream.tokens[keyword], refusal)
 
 
 def _check_launch_bounds(stream: Stream, edits: Edits, keyword: int) -> None:

@@ -1,6 +1,7 @@
 """Splits C++ text into tokens, in linear time and without rejecting any text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -119,8 +120,8 @@ class Edits:
 
     def __init__(self) -> None:
         self._replaced: dict[Token, str] = {}
-        self._before: dict[Token, str] = {}
-        self._after: dict[Token, str] = {}
+        self._before: defaultdict[Token, list[str]] = defaultdict(list)
+        self._after: defaultdict[Token, list[str]] = defaultdict(list)
 
     def replace(self, token: Token, text: str = "") -> None:
         """Padding keeps the columns that follow, where the new text is no longer."""
@@ -128,19 +129,19 @@ class Edits:
             self._replaced[token] = text.ljust(len(token.text))
 
     def insert_before(self, token: Token, text: str) -> None:
-        self._before[token] = text + self._before.get(token, "")
+        self._before[token].append(text)
 
     def insert_after(self, token: Token, text: str) -> None:
-        self._after[token] = self._after.get(token, "") + text
+        self._after[token].append(text)
 
     def apply(self, text: str) -> str:
         pieces, position = [], 0
         for token in sorted({*self._replaced, *self._before, *self._after}, key=lambda t: t.start):
             pieces += [
                 text[position : token.start],
-                self._before.get(token, ""),
+                *reversed(self._before[token]),
                 self._replaced.get(token, token.text),
-                self._after.get(token, ""),
+                *self._after[token],
             ]
             position = token.end
         return "".join([*pieces, text[position:]])

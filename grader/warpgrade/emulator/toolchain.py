@@ -1,5 +1,6 @@
 """Compiles the emulator's runtime, and CUDA sources to run on it."""
 
+import dataclasses
 import functools
 import os
 import platform
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from warpgrade import compiler
 from warpgrade.cache import cached
+from warpgrade.emulator.diagnostics import restate
 from warpgrade.emulator.rewrite import rewrite
 from warpgrade.emulator.tokens import lex
 from warpgrade.jail import Jail
@@ -19,7 +21,7 @@ INCLUDE = EMULATOR / "include"
 
 _CUDA = (
     *(compiler.STANDARD, "-D__CUDACC__", "-D__CUDA_ARCH__=750", "-isystem", str(INCLUDE)),
-    *("-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=0"),
+    *("-D__NVCC__", "-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=0"),
     *("-fPIC", "-fno-plt", "-fno-semantic-interposition", "-fno-threadsafe-statics", "-pipe"),
     # Device code puns types and lets integers wrap as a matter of course, and has no errno.
     *("-fno-strict-aliasing", "-fwrapv", "-fno-math-errno", "-U_FORTIFY_SOURCE"),
@@ -111,13 +113,14 @@ def compile_unit(
 
     build = _CHECKED if checked else _FAST + (_HOOKS if _may_spin(text) else ())
     options = (*_CUDA, *_processor_flags(), *build)
-    command = [compiler.cxx(), *options, "-include", _prelude(options), "-iquote", source.parent]
-    return run(
-        [*command, *flags, "-c", rewritten, "-o", output],
+    headers = (f"-include{_prelude(options)}", f"-iquote{source.parent}")
+    done = run(
+        [compiler.cxx(), *options, *headers, *flags, "-c", rewritten, "-o", output],
         cwd=source.parent,  # g++ quotes lines from the file that #line names.
         jail=jail,
         limits=limits,
     )
+    return dataclasses.replace(done, output=restate(done.output, source.name))
 
 
 def _may_spin(text: str) -> bool:
@@ -152,5 +155,6 @@ def _prelude(options: tuple[str, ...]) -> Path:
         (folder / "prelude.h").write_text("#include <cuda_runtime.h>\n")
         run_trusted([compiler.cxx(), *options, "-x", "c++-header", "prelude.h"], cwd=folder)
 
-    key = [compiler.cxx_version(), *options, *sorted(INCLUDE.rglob("*.h"))]
-    return cached("emulator-prelude", key, build) / "prelude.h"
+    headers = sorted(INCLUDE.rglob("*.h"))
+    folder = cached("emulator-prelude", [compiler.cxx_version(), *options, *headers], build)
+    return folder / "prelude.h"

@@ -1,0 +1,25 @@
+"""Coverage-guided fuzzing of the rewriter. It needs `pip install atheris`.
+
+PYTHONPATH=grader:tests python -m emulator.fuzz_rewrite -max_total_time=60 -timeout=2
+"""
+
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["warpgrade.emulator"]):
+    from emulator.test_rewrite import CUDA, PLAIN
+    from warpgrade.emulator.rewrite import rewrite
+
+PIECES = PLAIN + CUDA
+
+
+def check(data: bytes) -> None:
+    """A byte is an ASCII character or, from 128 up, a whole piece of syntax."""
+    text = "".join(chr(byte) if byte < 128 else PIECES[byte % len(PIECES)] for byte in data)
+    assert rewrite(text).count("\n") == text.count("\n"), text
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()

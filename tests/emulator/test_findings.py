@@ -1,0 +1,51 @@
+"""Reading the emulator's log, which a student's code could have written."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from emulator.programs import Program
+from warpgrade.emulator.findings import read_log
+
+MATMUL = Path(__file__).with_name("matmul.cu")
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return Program.build([MATMUL], tmp_path_factory.mktemp("matmul"), checked=True)
+
+
+def test_traffic_is_the_sectors_that_warps_ask_for(program):
+    n, tile = 64, 16
+    log = program.run(MATMUL, str(n)).log
+    assert log.findings == []
+    assert log.global_bytes == 4 * (2 * n**3 // tile + n**2)
+
+
+def test_errors_come_first_and_once(program):
+    advice, error = "finding\tuncoalesced\tadvice\t\t\tslow\n", "finding\trace\terror\t\t\tbad\n"
+    findings = read_log(advice + error + error, program.library, MATMUL.name).findings
+    assert [(each.kind, each.message) for each in findings] == [
+        ("race", "Bad"),
+        ("uncoalesced", "Slow"),
+    ]
+
+
+addresses = st.sampled_from(["", "0 ", "ffffffffffff ", "-e /x ", "1" * 40 + " "])
+records = st.builds(
+    "finding\t{}\terror\t{}\t{}\t{}".format,
+    st.sampled_from(["race", "pass"]),
+    addresses,
+    addresses,
+    st.text(),
+)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@given(st.lists(st.one_of(records, st.text().map("traffic\t{}".format), st.text())))
+def test_a_forged_log_gives_only_printable_findings_of_known_kinds(program, lines):
+    for finding in read_log("\n".join(lines), program.library, MATMUL.name).findings:
+        assert (finding.kind, finding.line) == ("race", None)
+        assert finding.message.isprintable()
