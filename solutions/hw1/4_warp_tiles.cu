@@ -119,7 +119,11 @@ __global__ void __launch_bounds__(threads, 2)
 #pragma unroll
       for (int i = 0; i < patch_rows; ++i) {
 #pragma unroll
-        for (int j = 0; j < patch_columns; ++j) sums[i][j] += a[k % 2][i] * b[k % 2][j];
+        for (int step = 0; step < patch_columns; ++step) {
+          // Snaking through the patch lets each product reuse a factor of the one before.
+          const int j = i % 2 == 0 ? step : patch_columns - 1 - step;
+          sums[i][j] += a[k % 2][i] * b[k % 2][j];
+        }
       }
     }
   }
@@ -130,8 +134,10 @@ __global__ void __launch_bounds__(threads, 2)
 #pragma unroll
     for (int j = 0; j < patch_columns; j += 4) {
       const int column = blockIdx.x * tile_columns + x + j * lanes_across;
-      four(mem2d(cd, m, row, column)) =
-          make_float4(sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]);
+      // A float4 is stored from four neighbouring registers. Adding zero makes those new ones,
+      // which leaves the compiler free to keep each sum in another register bank than its factors.
+      const float* sum = &sums[i][j];
+      four(mem2d(cd, m, row, column)) = make_float4(sum[0] + 0, sum[1] + 0, sum[2] + 0, sum[3] + 0);
     }
   }
 }

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from warpgrade import assignment
+from support import load
+from warpgrade import ladder
 from warpgrade.building.native import NativeBuilder
-from warpgrade.compiler import cxx, include_flags
+from warpgrade.cache import cached
+from warpgrade.compiler import cxx
 from warpgrade.gpu import probe, toolkit
 from warpgrade.process import run_trusted
 
@@ -46,17 +48,25 @@ def draw(inputs, n):
     return a, b
 
 
+def library():
+    hw1, builder = load("hw1"), NativeBuilder(toolkit.find())
+    source = Path(__file__).with_name("hw1_products.cu")
+    nvcc = [*builder.nvcc(), f"-I{hw1.folder}", f"-I{hw1.solutions}"]
+
+    def build(folder):
+        run_trusted([*nvcc, "-c", source, "-o", "unit.o"], cwd=folder)
+        libraries = builder.judge_libraries(hw1)
+        run_trusted([cxx(), "-shared", "unit.o", *libraries, "-o", "products.so"], cwd=folder)
+
+    key = [*nvcc, *builder.versions.values(), source, ladder.rungs(hw1)[-1].path]
+    return cached("products", key, build) / "products.so"
+
+
 @pytest.fixture(scope="module")
-def product(tmp_path_factory):
+def product():
     if probe.gpus()[0].capability != (9, 0):
         pytest.skip("the top rung needs sm_90")
-    hw1, builder = assignment.load("hw1"), NativeBuilder(toolkit.find())
-    folder = tmp_path_factory.mktemp("hw1")
-    source, unit = Path(__file__).with_name("hw1_products.cu"), folder / "products.o"
-    includes = [*include_flags(), f"-I{hw1.folder}", f"-I{hw1.solutions}"]
-    run_trusted([*builder.nvcc(), *includes, "-c", source, "-o", unit])
-    run_trusted([cxx(), "-shared", unit, *builder.judge_libraries(hw1), "-o", folder / "hw1.so"])
-    function = ctypes.CDLL(folder / "hw1.so").product
+    function = ctypes.CDLL(library()).product
     matrix = np.ctypeslib.ndpointer(np.float32, flags="C_CONTIGUOUS")
     function.argtypes, function.restype = [ctypes.c_bool, *[matrix] * 3, ctypes.c_int], bool
 
