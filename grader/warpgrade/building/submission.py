@@ -74,8 +74,11 @@ class Submission:
         """The verdict on a failed build. Raises if the fault is the machine's."""
         if done.exceeded == "wall_s" or done.killed_from_outside or _STRAINED.search(done.output):
             raise GraderFault(f"The machine is too busy or too full to compile:\n{done.output}")
-        if done.exceeded:
-            limit = limits.describe(limits.COMPILE, done.exceeded)
+        # The compiler removes a file that grew too large before the grader can measure it.
+        if exceeded := done.exceeded or (
+            "File size limit exceeded" in done.output and "file_bytes"
+        ):
+            limit = limits.describe(limits.COMPILE, exceeded)
             return Rejected("refused", f"Compiling it takes more than the limit of {limit}.")
         name = re.escape(self.path.name)
         if not re.search(rf"{name}[:(]\d+.*\berror\b", done.output):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from warpgrade.process import run_trusted
+from warpgrade.building.symbols import demangle
 from warpgrade.result import Kernel
 
 _MOST_KERNELS = 12
@@ -32,13 +32,11 @@ def kernels(compiler_output: str, launch_log: str) -> tuple[Kernel, ...]:
         if name in built
     }
     chosen = list((launched or built).values())[:_MOST_KERNELS]
-    if not chosen:
-        return ()
-    names = run_trusted(["c++filt", "--no-params", "--", *(each.name for each in chosen)])
-    return tuple(
-        replace(kernel, name=name.replace("(anonymous namespace)::", ""))
-        for kernel, name in zip(chosen, names.splitlines(), strict=True)
-    )
+    return tuple(replace(kernel, name=_short_name(kernel.name)) for kernel in chosen)
+
+
+def _short_name(symbol: str) -> str:
+    return demangle(symbol, "--no-params").replace("(anonymous namespace)::", "")
 
 
 def _kernel(name: str, text: str) -> Kernel:

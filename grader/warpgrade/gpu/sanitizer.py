@@ -9,7 +9,7 @@ from warpgrade.result import Finding
 TOOLS = {
     # Without padding, a read just past one buffer can land in the next and go unseen.
     "memcheck": ("--padding", "65536", "--report-api-errors", "no"),
-    "racecheck": (),
+    "racecheck": ("--racecheck-num-hazards", "100000"),
     # The harness copies outputs back whether or not they were written.
     "initcheck": ("--check-api-memory-access", "no"),
     "synccheck": (),
@@ -19,11 +19,17 @@ _WHO = re.compile(r"by (thread \(.*?\) in block \(.*?\))")
 _WHERE = re.compile(r"is ([\d,]+ bytes (?:after|before)) the nearest allocation")
 
 
-def command(program: Path, tool: str, log_descriptor: int) -> list[str]:
-    return [
+def command(program: Path, tool: str, log_descriptor: int) -> tuple[str, ...]:
+    return (
         *(str(program), "--tool", tool, *TOOLS[tool], "--show-backtrace", "device"),
         *("--print-limit", "20", "--log-file", f"/proc/self/fd/{log_descriptor}"),
-    ]
+    )
+
+
+def has_whole_report(log: str) -> bool:
+    """Whether a report of an error has been written to its end, which is an empty line."""
+    ends = list(re.finditer(rf"^{_PREFIX} *\n", log, re.MULTILINE))
+    return bool(ends and read_log(log[: ends[-1].end()], ""))
 
 
 def failure(log: str) -> str | None:
@@ -32,7 +38,11 @@ def failure(log: str) -> str | None:
     return said[1] if said else None
 
 
-def read_log(log: str, source_name: str) -> Iterator[Finding]:
+def read_log(log: str, source_name: str) -> list[Finding]:
+    return list(_findings(log, source_name))
+
+
+def _findings(log: str, source_name: str) -> Iterator[Finding]:
     """Each report starts on a line that is not indented."""
     for report in re.split(rf"^{_PREFIX} (?=\S)", log, flags=re.MULTILINE)[1:]:
         title = report.partition("\n")[0]

@@ -1,17 +1,60 @@
 """Lanes that repeat cases under a checker, in the background."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Self
+from typing import Generic, Self, TypeVar
 
+from warpgrade.cases import Case
 from warpgrade.running.lane import Lane
+from warpgrade.running.session import Launch, order
+from warpgrade.running.sheet import Sheet
 
 _POLL_S = 0.05
 
 
-class Checkers:
-    def __init__(self, lanes: Sequence[Lane]) -> None:
+class CheckerLane(Lane):
+    """Only what the checker finds counts here. Values and output come from the plain run."""
+
+    def __init__(self, sheet: Sheet, launch: Callable[[], Launch]) -> None:
+        super().__init__(sheet, launch, quiet=True)
+        self.cancelled = False
+        self._current: tuple[Case, float] | None = None
+        self._interrupted = False
+        self._changing_case = threading.Lock()
+
+    def orders(self, limit_s: float) -> Iterator[tuple[Case, dict[str, object]]]:
+        """The cases that are still worth checking. One that never ends is not."""
+        for case in self.sheet.cases:
+            if case.kind == "checked" and not self.cancelled and case.group not in self.sheet.hung:
+                self._current = (case, time.monotonic())
+                yield case, order(case, self.sheet.seed, limit_s, pictures=False)
+                with self._changing_case:
+                    self._current = None
+                    if self._interrupted:
+                        self._interrupted = False
+                        self.end()
+
+    def has_seen_enough(self, case: Case, seconds: float) -> bool:
+        """Asked from another thread, about a call that has run for `seconds`."""
+        return self.cancelled or case.group in self.sheet.hung
+
+    def supervise(self) -> None:
+        with self._changing_case:
+            if self._current and (session := self.session):
+                case, started = self._current
+                if self.has_seen_enough(case, time.monotonic() - started):
+                    self._interrupted = True
+                    session.runner.stop()
+
+
+L = TypeVar("L", bound=CheckerLane)
+
+
+class Checkers(Generic[L]):
+    def __init__(self, lanes: Sequence[L]) -> None:
         self._lanes = lanes
         self._pool = ThreadPoolExecutor(len(lanes) or 1)
         self._running: list[Future[None]] = []
@@ -22,21 +65,26 @@ class Checkers:
     def __exit__(self, *_: object) -> None:
         with contextlib.ExitStack() as lanes, self._pool:
             for lane in self._lanes:
-                lane.cancelled = True
                 lanes.enter_context(lane)
-            self._wait()
+            self.cancel()
 
-    def begin(self, work: Callable[[Lane], None]) -> None:
-        self._running += [self._pool.submit(work, lane) for lane in self._lanes]
+    def begin(self, work: Callable[[L], None]) -> None:
+        for lane in self._lanes:
+            lane.cancelled = False
+        self._running = [self._pool.submit(work, lane) for lane in self._lanes]
 
     def finish(self) -> None:
         self._wait()
-        while self._running:
-            self._running.pop().result()
+        for each in self._running:
+            each.result()
+
+    def cancel(self) -> None:
+        for lane in self._lanes:
+            lane.cancelled = True
+        self._wait()
 
     def _wait(self) -> None:
         while not all(each.done() for each in self._running):
             for lane in self._lanes:
-                if lane.cancelled or (lane.current and lane.current.group in lane.sheet.hung):
-                    lane.interrupt()
+                lane.supervise()
             wait(self._running, _POLL_S)

@@ -33,8 +33,6 @@ class Lane:
         self.ended = Completed(0, "")
         self._make_launch = launch
         self._quiet = quiet
-        self.cancelled = False
-        self.current: Case | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -62,16 +60,6 @@ class Lane:
                 self.ended = session.runner.wait(wait_s) if wait_s else session.runner.stop()
             if not self._quiet:
                 self.sheet.add_output(self.ended.output)
-
-    def takes(self, case: Case) -> bool:
-        """Whether a case is still worth checking. One that never ends is not."""
-        self.current = case
-        return not self.cancelled and case.group not in self.sheet.hung
-
-    def interrupt(self) -> None:
-        """Ends the call in progress. Any thread may do this."""
-        if session := self.session:
-            session.runner.stop()
 
     def log(self) -> str:
         return self.launch.log.news() if self.launch and self.launch.log else ""
@@ -111,6 +99,8 @@ class Lane:
             message = f"A launch or another CUDA call failed: {error}"
             self.sheet.find(case, [Finding("invalid-launch", "error", message)])
             return replies.bare(case, "wrong", message)
+        if status == "fault" and "timed out" in error:
+            return replies.bare(case, "timeout", f"A kernel was stopped. {_ENDLESS}")
         if status == "fault":
             return replies.bare(case, "crash", f"The call failed: {error}")
         if status == "timeout" or exceeded == "cpu_s":

@@ -11,7 +11,7 @@ from warpgrade.cases import Case
 from warpgrade.emulator import coverage, findings, toolchain
 from warpgrade.errors import Rejected
 from warpgrade.gpu import toolkit
-from warpgrade.running.checkers import Checkers
+from warpgrade.running.checkers import CheckerLane, Checkers
 from warpgrade.running.lane import COMPARED, Lane
 from warpgrade.running.session import Launch, Log, order
 from warpgrade.running.sheet import Sheet
@@ -31,17 +31,18 @@ def grade(submission: Submission, sheet: Sheet) -> None:
         jail=submission.run_jail(builder, gpu=False),
     )
 
-    def lane(checked: bool) -> Lane:
-        def with_log() -> Launch:
-            log = Log()
-            memory = "separate" if checked else "mirrored"
-            env = toolchain.environment(checked, log.descriptor)
-            return launch(submission.library(checked), memory=memory, env=env, log=log)
-
-        return Lane(sheet, with_log, quiet=checked)
+    def with_log(checked: bool) -> Launch:
+        log = Log()
+        memory = "separate" if checked else "mirrored"
+        env = toolchain.environment(checked, log.descriptor)
+        return launch(submission.library(checked), memory=memory, env=env, log=log)
 
     sheet.progress("Compiling")
-    with lane(False) as fast, Checkers([lane(True)]) as checkers, ThreadPoolExecutor() as pool:
+    with (
+        Lane(sheet, lambda: with_log(False)) as fast,
+        Checkers([CheckerLane(sheet, lambda: with_log(True))]) as checkers,
+        ThreadPoolExecutor() as pool,
+    ):
         nvcc_accepts = pool.submit(_ask_nvcc, submission, sheet)
         checkers.begin(functools.partial(_run_checks, submission, builder))
         _build(submission, builder, nvcc_accepts)
@@ -90,18 +91,14 @@ def _run_cases(submission: Submission, lane: Lane, nvcc_accepts: Future[bool]) -
             sheet.record(case, lane.result(case, reply, limit))
 
 
-def _run_checks(submission: Submission, builder: EmulatedBuilder, lane: Lane) -> None:
+def _run_checks(submission: Submission, builder: EmulatedBuilder, lane: CheckerLane) -> None:
     sheet = lane.sheet
-    cases = [case for case in sheet.cases if case.kind == "checked"]
-    if cases and not submission.compile(builder, checked=True).ok:
+    if not any(case.kind == "checked" for case in sheet.cases):
+        return
+    if not submission.compile(builder, checked=True).ok:
         raise Rejected("needs-gpu", "The emulator's checks cannot be built into it.")
-    if cases:
-        submission.link(builder, checked=True)
-    for case in cases:
-        if not lane.takes(case):
-            continue
-        request = order(case, sheet.seed, _CHECKED_PATIENCE * limits.EMULATED_CALL_WALL_S)
-        request.pop("pictures", None)
+    submission.link(builder, checked=True)
+    for case, request in lane.orders(_CHECKED_PATIENCE * limits.EMULATED_CALL_WALL_S):
         reply = lane.ask(request, _CHECKED_PATIENCE * limits.EMULATED_CALL_CPU_S)
         _read_log(submission, lane, case)
         if reply.fields["status"] not in COMPARED:
@@ -110,7 +107,8 @@ def _run_checks(submission: Submission, builder: EmulatedBuilder, lane: Lane) ->
 
 def _read_log(submission: Submission, lane: Lane, case: Case) -> None:
     assert lane.launch
-    log = findings.read_log(lane.log(), lane.launch.library, submission.path.name)
+    launch = lane.launch
+    log = findings.read_log(lane.log(), launch.library, submission.path.name, launch.jail)
     for finding in log.findings:
         if finding.kind == "needs-gpu":
             raise Rejected("needs-gpu", finding.message)

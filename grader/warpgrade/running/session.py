@@ -52,8 +52,12 @@ class Log:
 
     def news(self) -> str:
         """What was added since the last call, up to a megabyte of it."""
-        start, self._read = self._read, os.fstat(self.descriptor).st_size
-        data = os.pread(self.descriptor, min(self._read - start, 1 << 20), start)
+        end = os.fstat(self.descriptor).st_size
+        text, self._read = self.peek(end), end
+        return text
+
+    def peek(self, end: int = 1 << 62) -> str:
+        data = os.pread(self.descriptor, min(end - self._read, 1 << 20), self._read)
         return data.decode(errors="replace")
 
 
@@ -133,7 +137,7 @@ class Session:
         return Reply(record.kind, record.fields, tuple(details))
 
 
-def order(case: Case, seed: int, limit_s: float) -> dict[str, object]:
+def order(case: Case, seed: int, limit_s: float, *, pictures: bool = True) -> dict[str, object]:
     """The fields that ask for a case. Each case has inputs of its own, whichever others run."""
     own_seed = hashlib.sha256(f"{seed} {case.parameters}".encode()).digest()[:8]
     return {
@@ -142,7 +146,7 @@ def order(case: Case, seed: int, limit_s: float) -> dict[str, object]:
         "element": case.tolerance.element,
         "limit_ms": 1000 * limit_s,
         "parameters": case.parameters,
-        **({"pictures": 1} if case.pictures else {}),
+        **({"pictures": 1} if case.pictures and pictures else {}),
     }
 
 

@@ -48,6 +48,8 @@ class Sheet:
 
     def skips(self, case: Case) -> bool:
         """Records a case as skipped, if running it could only repeat an earlier failure."""
+        if case in self.results:
+            return True
         if case.group in (self._broken if case.is_small else self.failed):
             self.record(case, bare(case, "not-run", "An earlier case failed."))
         elif len(self.hung) >= limits.TIMEOUTS:

@@ -37,10 +37,10 @@ class TimingLane(Lane):
         self._device = device
         self._speed = speed
         self._is_calibrated = False
-        # For each group, the last timed case's time over the yardstick's, and the last reply on
-        # a case that passed.
+        # For each group, the last timed case's time over the yardstick's, and the reply on the
+        # largest case that passed.
         self._slowdown: dict[str, float] = {}
-        self.last_pass: dict[str, Mapping[str, str]] = {}
+        self._pace: dict[str, Mapping[str, str]] = {}
         self._stopped: set[str] = set()
         self._yardstick_ms: dict[Case, str] = {}
         self._measured: dict[Case, Mapping[str, str]] = {}
@@ -55,7 +55,7 @@ class TimingLane(Lane):
         return ready
 
     def run(self, cases: Sequence[Case]) -> None:
-        self._calibrate()
+        self.calibrate()
         for case in cases:
             if case.is_timed and case.group not in self.sheet.failed:
                 reply = self.ready().ask("yardstick", order(case, self.sheet.seed, 1))
@@ -80,7 +80,7 @@ class TimingLane(Lane):
     def _run(self, case: Case) -> CaseResult:
         if case.group in self._stopped:
             return replies.bare(case, "too-slow", "An earlier case was past the time limit.")
-        self._calibrate()
+        self.calibrate()
         if case.is_timed:
             reply = self._measure(case)
         else:
@@ -101,11 +101,11 @@ class TimingLane(Lane):
         if result.verdict == "pass" and case.is_timed:
             result = replies.timed(result, fields, self._speed.unit)
             self._slowdown[case.group] = 1 / (result.ratio or 1)
-            self.last_pass[case.group] = {**fields, "call_ms": str(result.time_ms)}
+            self.note_pace(case, {**fields, "call_ms": str(result.time_ms)})
             self._measured[case] = fields
         return result
 
-    def _calibrate(self) -> None:
+    def calibrate(self) -> None:
         """Measures what a call costs with no student code loaded."""
         session = self.ready()
         for _ in _EFFORTS:
@@ -140,8 +140,12 @@ class TimingLane(Lane):
         is_noisy = noise > _MOST_NOISE and fields["believed"] == "1"
         return f"its times vary by {noise:.0%}" if is_noisy else None
 
+    def note_pace(self, case: Case, fields: Mapping[str, str]) -> None:
+        if float(fields["bytes"]) >= float(self._pace.get(case.group, {}).get("bytes", 0)):
+            self._pace[case.group] = fields
+
     def _pace_explains(self, case: Case, fields: Mapping[str, str], spent_ms: float) -> bool:
-        earlier = self.last_pass.get(case.group, {})
+        earlier = self._pace.get(case.group, {})
         growth = max(
             (replies.number(fields, work) or 0) / (replies.number(earlier, work) or float("inf"))
             for work in ("flops", "bytes", "points")
