@@ -85,6 +85,7 @@ def test_comments_and_line_breaks_change_nothing(source, data):
     ("start", "repeated", "end"),
     [
         ("", "<", ""),
+        ("k<<<", "([{", ">>>"),
         ("", "k<<<(", ""),
         ("", "k><<<1>>>", ""),
         ("", "__shared__ (", ""),

@@ -28,12 +28,14 @@ bool in_this_warp(const Stamp& earlier) {
          earlier.thread / warp_size == running.thread->warp();
 }
 
-// Whether the earlier writer had just made this same read, as in `total += x`. A write clears only
-// the time of the read before it.
+// Whether the earlier writer had made this same read a few instructions before, as in `total += x`.
+// A write clears only the time of the read before it.
 bool is_lost_update(const Touch& touch, const Stamp& earlier) {
+  constexpr size_t statement_bytes = 96;
   const Shadow& shadow = touch.region.shadow;
   const Stamp& read = shadow.cells[touch.offset / shadow.grain].first_read;
-  return read.time == 0 && read.thread == earlier.thread && whole_pc(read.pc) == touch.pc;
+  return read.time == 0 && read.thread == earlier.thread && whole_pc(read.pc) == touch.pc &&
+         earlier.pc - read.pc < statement_bytes;
 }
 
 const char* remedy(const Touch& touch, const Stamp& earlier) {
@@ -135,7 +137,7 @@ const char* verb(Access access) {
 }
 
 std::string Touch::describe() const {
-  const std::string whole = region.describe();
+  std::string whole = region.describe();
   if (bytes == region.bytes) return whole;
   // A wider access may be a vector over narrower elements.
   if (bytes <= 8 && offset % bytes == 0) {

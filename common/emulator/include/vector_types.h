@@ -3,6 +3,7 @@
 
 #include "warpgrade/qualifiers.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
 #define WARPGRADE_VECTOR4(name, scalar, alignment)                            \
   struct alignas(alignment) name {                                            \
     scalar x, y, z, w;                                                        \
@@ -36,6 +37,8 @@
   WARPGRADE_VECTORS(name, scalar)            \
   WARPGRADE_VECTOR4(name##4_16a, scalar, 16) \
   WARPGRADE_VECTOR4(name##4_32a, scalar, 32)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 WARPGRADE_VECTORS(char, signed char)
 WARPGRADE_VECTORS(uchar, unsigned char)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from warpgrade.compiler import cxx
+from warpgrade.jail import Jail
 from warpgrade.process import Limits, run, run_trusted
 from warpgrade.result import Finding, Severity
 
@@ -27,9 +28,8 @@ _LOOKUP_LIMITS = Limits(wall_s=60, cpu_s=10, memory_bytes=1 << 30)
 # The bounds check of an index says less than the check of the access that follows it.
 _INDEX_CHECK = " uses index "
 
-# For each build of a library, the places of each address looked up so far, innermost call first.
+# The places of each address, innermost call first.
 _Places = dict[str, list[tuple[str, int]]]
-_known_places: dict[tuple[Path, int], _Places] = {}
 
 
 @dataclass(frozen=True)
@@ -39,14 +39,17 @@ class EmulatorLog:
     global_bytes: int | None
 
 
-def read_log(text: str, library: Path, source_name: str) -> EmulatorLog:
-    """Findings come once for each kind and pair of lines, errors first."""
+def read_log(text: str, library: Path, source_name: str, jail: Jail | None = None) -> EmulatorLog:
+    """Findings come once for each kind and pair of lines, errors first.
+
+    The library is a stranger's file, so its lines are looked up inside `jail`.
+    """
     traffic = [int(count) for count in _TRAFFIC.findall(text)]
     records = sorted(
         dict.fromkeys(_FINDING.findall(text)),
         key=lambda record: (record[1] != "error", _INDEX_CHECK in record[4]),
     )[:_MAX_RECORDS]
-    places = _look_up(library, {each for r in records for each in (r[2] + r[3]).split()})
+    places = _look_up(library, {each for r in records for each in (r[2] + r[3]).split()}, jail)
 
     def line_of(addresses: str) -> int | None:
         found = (place for address in addresses.split() for place in places[address])
@@ -69,13 +72,14 @@ def _sentence(message: str, line: int | None, other_line: int | None) -> str:
     return (text[:1].upper() + text[1:]).replace("{other}", other)
 
 
-def _look_up(library: Path, addresses: set[str]) -> _Places:
+def _look_up(library: Path, addresses: set[str], jail: Jail | None) -> _Places:
     if not addresses:
         return {}
-    places = _known_places.setdefault((library, library.stat().st_mtime_ns), {})
+    places = _known_places(library, library.stat().st_mtime_ns)
     wanted = sorted(addresses - places.keys())
     if wanted:
-        output = run([_addr2line(), "-a", "-i", "-e", library, *wanted], limits=_LOOKUP_LIMITS)
+        command = [_addr2line(), "-a", "-i", "-e", str(library), *wanted]
+        output = run(command, jail=jail, limits=_LOOKUP_LIMITS)
         answers = re.split(r"^0x[0-9a-f]+\n", output.output, flags=re.MULTILINE)[1:]
         places.update({address: [] for address in wanted})
         for address, answer in zip(wanted, answers, strict=False):
@@ -84,6 +88,12 @@ def _look_up(library: Path, addresses: set[str]) -> _Places:
                 (each[1].rpartition("/")[2], int(each[2])) for each in matches if each
             ]
     return places
+
+
+@functools.lru_cache(maxsize=64)
+def _known_places(library: Path, modified: int) -> _Places:
+    """What has been looked up so far in one build of a library."""
+    return {}
 
 
 @functools.cache

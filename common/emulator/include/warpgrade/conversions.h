@@ -20,11 +20,14 @@ T from_bits(unsigned long long bits) {
   return __builtin_bit_cast(T, static_cast<Bits<T>>(bits));
 }
 
-// A GPU clamps where a C++ conversion is undefined.
-template <class Integer>
+// A GPU clamps where a C++ conversion is undefined. NaN gives 0 from float to 32 bits, and
+// otherwise only the top bit.
+template <class Integer, class Real>
 Integer saturate(double whole) {
   using Limits = std::numeric_limits<Integer>;
-  if (whole != whole) return 0;
+  constexpr bool is_narrow = sizeof(Integer) == 4 && sizeof(Real) == 4;
+  if (whole != whole)
+    return is_narrow ? 0 : static_cast<Integer>(1ULL << (8 * sizeof(Integer) - 1));
   if (whole <= static_cast<double>(Limits::min())) return Limits::min();
   if (whole >= static_cast<double>(Limits::max())) return Limits::max();
   return static_cast<Integer>(whole);
@@ -75,7 +78,7 @@ inline float __double2float_rz(double x) {
 
 #define WARPGRADE_ROUND(Real, name, Integer, mode, round) \
   inline Integer __##Real##2##name##_##mode(Real x) {     \
-    return __wg::saturate<Integer>(round(x));             \
+    return __wg::saturate<Integer, Real>(round(x));       \
   }
 #define WARPGRADE_CONVERSIONS(Real, name, Integer)          \
   WARPGRADE_ROUND(Real, name, Integer, rn, __builtin_rint)  \

@@ -3,6 +3,7 @@
 
 #include "../vector_types.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define WARPGRADE_MIN_MAX(Result, First, Second) \
   inline Result min(First a, Second b) {         \
     return (Result)a < (Result)b ? a : b;        \
@@ -15,6 +16,7 @@
   WARPGRADE_MIN_MAX(unsigned T, unsigned T, unsigned T) \
   WARPGRADE_MIN_MAX(unsigned T, T, unsigned T)          \
   WARPGRADE_MIN_MAX(unsigned T, unsigned T, T)
+// NOLINTEND(bugprone-macro-parentheses)
 WARPGRADE_MIXED_SIGNS(int)
 WARPGRADE_MIXED_SIGNS(long)
 WARPGRADE_MIXED_SIGNS(long long)

@@ -40,7 +40,9 @@ inline void __nanosleep(unsigned) {
 inline long long clock64() {
   return __wg_clock();
 }
+#if !__has_builtin(__builtin_assume)
 inline void __builtin_assume(bool) {}
+#endif
 inline void __assume(bool) {}
 
 // All names in the macros below are reserved ones, because students' macros apply to them.
@@ -70,8 +72,9 @@ constexpr __wg::Space __wg_space__device__ = __wg::Space::global;
 constexpr __wg::Space __wg_space__constant__ = __wg::Space::constant;
 constexpr __wg::Space __wg_space__managed__ = __wg::Space::managed;
 
-// `__shared__ float tile[16];` becomes `typedef float __WG_TYPE(tile)[16]; __WG_SHARED(tile,
-// ...);`. The variable is a static reference, so lambdas need not capture it.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+// `__shared__ float a[16];` becomes `typedef float __WG_TYPE(a)[16]; __WG_SHARED(a, ...);`. The
+// variable is a static reference, so lambdas need not capture it.
 #define __WG_TYPE(name) __wg_type_##name
 
 #define __WG_SHARED(name, place)                                               \
@@ -92,3 +95,4 @@ constexpr __wg::Space __wg_space__managed__ = __wg::Space::managed;
 #define __WG_VARIABLE(name, qualifier) \
   static const bool __wg_seen_##name = \
       __wg_declare_variable(&name, sizeof(name), #name, __wg_space##qualifier)
+// NOLINTEND(bugprone-macro-parentheses)
