@@ -1,13 +1,16 @@
 import functools
+import os
+import sys
 from pathlib import Path
 
 import pytest
 
 from warpgrade import compiler
 from warpgrade.cache import cached
+from warpgrade.gpu import toolkit
 from warpgrade.jail import scratch_folder
 from warpgrade.jail.probe import flaw
-from warpgrade.process import run_trusted
+from warpgrade.process import run, run_trusted
 
 
 @functools.cache
@@ -59,3 +62,20 @@ def attempt():
         run_trusted([*command, "-o", "attempt"], cwd=folder)
 
     return cached("attempt", [compiler.cxx_version(), *command], build) / "attempt"
+
+
+@pytest.fixture
+def no_nvcc(monkeypatch):
+    """Spares a grading on the emulator the second that nvcc takes to check the syntax."""
+    monkeypatch.setattr(toolkit, "find", lambda: None)
+
+
+@pytest.fixture
+def warpgrade():
+    """Runs the command line, by default in the folder of the course that holds triple."""
+
+    def warpgrade(*arguments, cwd=Path(__file__).parent, **variables):
+        environment = {"PYTHONPATH": os.pathsep.join(sys.path), "NVCC": "", **variables}
+        return run([sys.executable, "-m", "warpgrade", *arguments], cwd=cwd, env=environment)
+
+    return warpgrade

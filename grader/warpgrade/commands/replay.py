@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from warpgrade import assignment as assignments
+from warpgrade import grading, jail, replay
+from warpgrade.errors import GraderFault, UsageError
+from warpgrade.report import terminal, wording
+from warpgrade.report.text import printable
+from warpgrade.result import Result
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="RESULT", help="A grading's result.json.")],
+    json: Annotated[Path | None, typer.Option(help="Write the new result here.")] = None,
+    isolation: Annotated[
+        str | None,
+        typer.Option(
+            help=f"One of {', '.join(jail.METHODS)}.", show_default="the strongest that works"
+        ),
+    ] = None,
+) -> None:
+    """Repeat a grading, for an appeal. Exits with 0 if the grade stands, and with 1 if not."""
+    then = Result.load(file)
+    # A result may come from a student, so it chooses neither a folder to build nor the isolation.
+    if then.assignment not in assignments.available():
+        raise UsageError(
+            f"This course has no `{then.assignment}`. Run this in its course's folder."
+        )
+    if json and json.exists() and json.samefile(file):
+        raise UsageError("--json would overwrite the result under appeal. Choose another file.")
+    if then.backend == "gpu":
+        grading.require_gpu()
+    method = isolation or jail.best_method()
+    if isolation != "none":
+        jail.prove(method, gpu=then.backend == "gpu")
+    with terminal.progress() as progress:
+        now = replay.repeat(then, assignments.load(then.assignment), method, progress)
+    if json:
+        now.save(json)
+    if now.verdict == "grader-fault":
+        raise GraderFault(f"The grading could not be repeated. {now.summary}")
+    stands = replay.grade_stands(then, now)
+    _show(then, now, stands)
+    raise typer.Exit(0 if stands else 1)
+
+
+def _show(then: Result, now: Result, stands: bool) -> None:
+    console = terminal.console()
+    what = f"{then.assignment}: {then.source.name}, seed {then.seed}, graded at {then.graded_at}"
+    console.print(printable(what), end="\n\n")
+    differences = replay.differences(then, now)
+    for title, found in (
+        ("differences", differences),
+        ("changed conditions", replay.changed_conditions(then, now)),
+    ):
+        if rows := [[each.what, each.then, each.now] for each in found]:
+            console.print(terminal.plain_table([title, "then", "now"], rows, left=3))
+            console.line()
+    if not differences:
+        console.print("Every case and every finding came out the same.")
+    headline, style = ("The grade stands", "green") if stands else ("The grade differs", "red")
+    console.print(f"{headline}: {now.verdict}, {wording.score(now)}.", style=f"bold {style}")
