@@ -1,40 +1,57 @@
-"""Prints the CPU times in docs/emulator.md. Run it with PYTHONPATH=grader."""
+"""Prints the times in docs/emulator.md: PYTHONPATH=grader:tests python -m emulator.benchmark"""
 
-import resource
+import os
 import statistics
+import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
-from programs import Program, loader
+from emulator.programs import Program, loader
+from warpgrade.paths import ROOT
+from warpgrade.process import run, run_trusted
 
 SOURCE = Path(__file__).with_name("matmul.cu")
-
-
-def cpu_seconds() -> float:
-    both = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in both)
+BUILD_RUNTIME = "from warpgrade.emulator.toolchain import runtime_objects; runtime_objects()"
+CHECK = [sys.executable, "-m", "warpgrade", "check", "hw1", "--backend", "cpu"]
 
 
 def measure(label, work):
+    """The median of five runs, after one that fills the caches."""
+    work()
     times = []
     for _ in range(5):
-        before = cpu_seconds()
+        wall, cpu = time.monotonic(), sum(os.times()[:4])
         result = work()
-        times.append(cpu_seconds() - before)
-    print(f"{label:32} {statistics.median(times):.2f} s")
+        times.append((time.monotonic() - wall, sum(os.times()[:4]) - cpu))
+    wall, cpu = map(statistics.median, zip(*times, strict=True))
+    print(f"{label:32} {wall:5.2f} s wall {cpu:5.2f} s CPU", flush=True)
     return result
 
 
-def main() -> None:
+def multiply(program, n):
+    done = program.run(SOURCE, str(n))
+    assert done.returncode == 0 and not done.log.findings, done
+
+
+def build_runtime_afresh():
+    with tempfile.TemporaryDirectory() as cache:
+        assert run([sys.executable, "-c", BUILD_RUNTIME], env={"WARPGRADE_CACHE": cache}).ok
+
+
+def main():
     loader()
     with tempfile.TemporaryDirectory() as folder:
         for name, checked, sizes in (("fast", False, (256, 512)), ("checked", True, (256,))):
             build = partial(Program.build, [SOURCE], Path(folder), checked=checked)
             program = measure(f"compile and link, {name}", build)
             for n in sizes:
-                run = measure(f"run n={n}, {name}", partial(program.run, SOURCE, str(n)))
-                assert run.returncode == 0 and not run.log.findings, run
+                measure(f"run n={n}, {name}", partial(multiply, program, n))
+    check = [*CHECK, ROOT / "solutions/hw1/2_tiled.cu"]
+    measure("hw1 verdict, without nvcc", partial(run_trusted, ["env", "NVCC=", *check]))
+    measure("hw1 verdict, with any nvcc", partial(run_trusted, check))
+    measure("cold build of the runtime", build_runtime_afresh)
 
 
 if __name__ == "__main__":

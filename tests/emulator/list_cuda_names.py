@@ -1,6 +1,6 @@
 """Prints cuda_names.txt: the names that the installed toolkit has and the emulator lacks.
 
-PYTHONPATH=grader python tests/emulator/list_cuda_names.py
+PYTHONPATH=grader:tests python -m emulator.list_cuda_names
 """
 
 import re

@@ -73,10 +73,12 @@ bool is_library_data(uintptr_t address) {
     report(kinds::out_of_bounds,
            format("%s %s through a null pointer.", who().c_str(), verb(access)));
   } else {
+    const Region* const near = allocation_near(address);
     report(kinds::out_of_bounds,
-           format("%s %s an address far from every allocation. Check the index for overflow, for "
-                  "an unsigned value below zero, and for a variable that was never set.",
-                  who().c_str(), verb(access)));
+           format("%s %s far outside %s. Check the index for overflow, for an unsigned value "
+                  "below zero, and for a variable that was never set.",
+                  who().c_str(), verb(access),
+                  near != nullptr ? near->describe().c_str() : "every allocation"));
   }
   abandon_launch(cudaErrorIllegalAddress);
 }

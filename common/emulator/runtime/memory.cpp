@@ -29,6 +29,14 @@ void* mapping(const Region& region) {
   return static_cast<char*>(region.data()) - region.padding;
 }
 
+// Allocations lie far from the host's memory and from each other, so that a wild index faults, in
+// the same way in every run. It is only a wish: the system picks another place if this is taken.
+void* next_place() {
+  constexpr uintptr_t first = uintptr_t{1} << 44, places = 400;
+  static uintptr_t count = 0;
+  return reinterpret_cast<void*>(first + count++ % places * 2 * index_reach);
+}
+
 cudaError_t allocate(void** pointer, size_t bytes, Space space) {
   forget_findings();
   if (device_status() != cudaSuccess) return device_status();
@@ -38,7 +46,7 @@ cudaError_t allocate(void** pointer, size_t bytes, Space space) {
   if (bytes > device_bytes - allocated_bytes) return fail(cudaErrorMemoryAllocation);
   // Untouched padding costs addresses only. It is wide enough for a stray row or plane.
   const size_t padding = round_up(std::clamp<size_t>(4 * bytes, 1 << 20, 32 << 20), getpagesize());
-  void* const start = mmap(nullptr, bytes + 2 * padding, PROT_READ | PROT_WRITE,
+  void* const start = mmap(next_place(), bytes + 2 * padding, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) return fail(cudaErrorMemoryAllocation);
   *pointer = static_cast<char*>(start) + padding;

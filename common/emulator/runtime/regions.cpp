@@ -80,4 +80,10 @@ Region* find_region(uintptr_t address) {
   return address < region.base + region.bytes + region.padding ? &region : nullptr;
 }
 
+const Region* allocation_near(uintptr_t address) {
+  const auto next = regions().lower_bound(address - std::min(address, index_reach));
+  const bool is_near = next != regions().end() && next->first < address + index_reach;
+  return is_near && next->second.is_allocation ? &next->second : nullptr;
+}
+
 }  // namespace emulator

@@ -21,6 +21,8 @@ void fill_with_poison(void* address, size_t bytes);
 
 // Addresses below this come from indexing a null pointer.
 constexpr uintptr_t null_reach = 1 << 24;
+// How far a 32-bit index can reach, with elements of up to 16 bytes.
+constexpr uintptr_t index_reach = uintptr_t{16} << 32;
 
 struct Region {
   uintptr_t base = 0;
@@ -59,5 +61,7 @@ Region* find_region(uintptr_t address);
 inline Region* find_region(const void* address) {
   return find_region(reinterpret_cast<uintptr_t>(address));
 }
+// For an address in no region: the allocation that a wild index may have started from, or null.
+const Region* allocation_near(uintptr_t address);
 
 }  // namespace emulator

@@ -1,0 +1,58 @@
+"""What the conformance suite cannot hold: faults in the fast build, and code that nvcc refuses."""
+
+import pytest
+
+from emulator.programs import Program
+
+# The body of a kernel, the kind of its finding, and words of the message.
+FAULTS = {
+    "null": ("*(int*)(size_t)zero = 1;", "out-of-bounds", "through a null pointer"),
+    "wild": ("out[zero - 2000000000] = 1;", "out-of-bounds", "outside"),
+    "huge local": ("int a[1 << 20]; a[zero] = 1; *out = a[*out];", "crash", "overflows its stack"),
+    "nested launch": ("if (zero == 0) kernel<<<1, 1>>>(out, 1);", "needs-gpu", "another kernel"),
+    "shared sum": ("__shared__ int a[8000], b[8000];", "invalid-launch", "64000 bytes of static"),
+}
+PROGRAM = """// Größe
+__global__ void kernel(int* out, int zero) {
+  %s
+}
+int main(int count, char**) {
+  int* out;
+  cudaMalloc(&out, 4);
+  cudaMemset(out, 0, 4);
+  %s
+  return cudaGetLastError() == cudaSuccess;
+}
+"""
+LAUNCH = "kernel<<<1, 1>>>(out, count - 1);"
+
+
+def run_program(folder, data, checked):
+    source = folder / "program.cu"
+    source.write_bytes(data)
+    return Program.build([source], folder, checked=checked).run(source)
+
+
+@pytest.mark.parametrize("checked", [False, True], ids=["fast", "checked"])
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_fails_the_launch_and_names_its_line(tmp_path, name, checked):
+    body, kind, words = FAULTS[name]
+    run = run_program(tmp_path, (PROGRAM % (body, LAUNCH)).encode(), checked)
+    (finding,) = run.log.findings
+    assert (run.returncode, finding.kind) == (0, kind)
+    assert words in finding.message
+    assert finding.line in ((2, 3) if name == "huge local" else (3,))
+
+
+def test_a_kernel_called_without_a_launch(tmp_path):
+    text = PROGRAM % ("__syncthreads();", "kernel(out, 0);")
+    (finding,) = run_program(tmp_path, text.encode(), checked=False).log.findings
+    assert (finding.kind, finding.line) == ("invalid-call", 3)
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("latin-1", "\r")])
+def test_lines_survive_encodings_and_line_ends(tmp_path, encoding, newline):
+    text = PROGRAM % ("int a[2] = {}; *out = a[zero + 2];", LAUNCH)
+    run = run_program(tmp_path, text.replace("\n", newline).encode(encoding), checked=True)
+    assert run.log.findings[0].line == 3
+    assert "index 2 in `a`" in run.log.findings[0].message
