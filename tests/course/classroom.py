@@ -2,18 +2,28 @@
 
 import csv
 import io
+import os
+import subprocess
+import sys
 import tarfile
+import time
 import zipfile
 from pathlib import Path
 
-from warpgrade import assignment
+from support import ROOT, load
 from warpgrade.course import roll
 from warpgrade.course.batch import Batch, State
 
-HW1 = assignment.load("hw1")
+HW1 = load("hw1")
 SKELETON = HW1.skeleton.read_text()
 NAIVE = (HW1.solutions / "1_naive.cu").read_text()
 TILED = (HW1.solutions / "2_tiled.cu").read_text()
+TRANSPOSED = (HW1.solutions / "mistakes/transposed.cu").read_text()
+NEEDS_GPU = NAIVE.replace(
+    "float sum = 0;", 'float sum;\n  asm("mov.f32 %0, 0f00000000;" : "=f"(sum));'
+)
+# Correct, and slow enough to be still running when a test kills its grading.
+DAWDLING = f"#include <unistd.h>\n{TILED}\nconst unsigned slept = sleep(2);\n"
 
 CANVAS_GRADEBOOK = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Homework 1 (501),HW10 (510),Current Score\n"
@@ -92,3 +102,29 @@ def take_in(origin, out):
 def grades(folder):
     with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def start(*arguments, **options):
+    """Starts the command line, as an instructor would."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "warpgrade", *map(str, arguments)],
+        env={**os.environ, "PYTHONPATH": str(ROOT / "grader")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        **options,
+    )
+
+
+def finish(process, status=0):
+    output = process.communicate(timeout=600)[0]
+    assert process.returncode == status, output
+    return output
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return value

@@ -160,8 +160,12 @@ def _folder(folder: Path, parts: tuple[str, ...], skip: set[Path]) -> Iterator[E
         if stat.S_ISDIR(status.st_mode):
             yield from _folder(child, inner, skip)
         else:
-            opener = functools.partial(child.open, "rb")
+            opener = functools.partial(_open_plain, child)
             yield Entry(inner, status.st_size, opener if stat.S_ISREG(status.st_mode) else None)
+
+
+def _open_plain(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _archive(stream: IO[bytes], stack: contextlib.ExitStack, limit: int) -> Iterator[Entry]:

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from warpgrade import source
 from warpgrade.assignment import Assignment
+from warpgrade.cache import digest
 from warpgrade.errors import UsageError
 from warpgrade.grading import Backend
 from warpgrade.report import page
-from warpgrade.result import Result, write_whole
+from warpgrade.result import Result, Source, write_whole
 
 _STATE = "batch.json"
 _LOCK = ".lock"
@@ -34,6 +35,15 @@ class State:
     secret: str = field(default_factory=lambda: secrets.token_hex(16))
     # The scores as the last complete run left them.
     scores: dict[str, float | None] = field(default_factory=dict)
+    # Set by a complete run, whose reports may have told students the seed.
+    seed_is_known: bool = False
+
+    def seed_for(self, file: Source) -> int:
+        """A resubmission that knew its inputs could work out its answers off the clock."""
+        return self.own_seed(file) if self.seed_is_known else self.seed
+
+    def own_seed(self, file: Source) -> int:
+        return int(digest([self.secret, str(self.seed), file.sha256])[:12], 16)
 
 
 @dataclass(frozen=True)
@@ -58,7 +68,7 @@ class Batch:
     def override_path(self, key: str) -> Path:
         return self.folder / "overrides" / f"{key}.cu"
 
-    def save(self, **changes: dict[str, float | None]) -> None:
+    def save(self, **changes: object) -> None:
         write_whole(self.folder / _STATE, json.dumps(dataclasses.asdict(self.state) | changes))
 
     def stage(self, key: str, data: bytes | None, *, regrade: bool = False) -> None:
@@ -102,7 +112,8 @@ class Batch:
             and result.verdict != "grader-fault"
             and result.source.sha256 == source.read(source_path).sha256
             and result.assignment_sha256 == self.assignment.sha256
-            and (result.backend, result.seed) == (state.backend, state.seed)
+            and result.backend == state.backend
+            and result.seed in (state.seed, state.own_seed(result.source))
             and result.correctness_only == state.correctness_only
         )
 

@@ -30,8 +30,7 @@ class Display:
         where = "a GPU" if state.backend == "gpu" else "the emulator"
         what = "correctness only, " if state.correctness_only else ""
         self._say(
-            f"{batch.assignment.id}: {students} handed in, {total} to grade "
-            f"({what}on {where}, seed {state.seed})",
+            f"{batch.assignment.id}: {students} handed in, {total} to grade ({what}on {where})",
             "bold",
         )
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())

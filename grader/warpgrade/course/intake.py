@@ -89,7 +89,9 @@ class Intake:
             if path.suffix in _CODE and path.name != self._wanted
         }
 
-    def take(self, delivery: Delivery, key: str, override: Path) -> tuple[Submission, bytes | None]:
+    def take(
+        self, delivery: Delivery, key: str, override: Path | None = None
+    ) -> tuple[Submission, bytes | None]:
         """The submission and the bytes to grade. A file at `override` replaces the student's."""
         submission = Submission(
             delivery.student,
@@ -98,7 +100,7 @@ class Intake:
             submitted_at=delivery.submitted_at,
             team=delivery.team,
         )
-        if override.is_file():
+        if override and override.is_file():
             path = f"{override.parent.name}/{override.name}"
             note = f"Graded {path}, which the instructor put in place of the submission."
             return dataclasses.replace(submission, path=path, notes=(note,)), override.read_bytes()

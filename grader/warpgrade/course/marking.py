@@ -83,7 +83,7 @@ def mark(assignment: Assignment, request: Request, display: Display) -> list[Sta
         _publish(batch, request, students, standings, moves)
         filled = _fill(batch, book, students, standings)
         display.summary(request.folder, standings, moves, students.warnings, filled)
-        batch.save(scores={each.key: each.score for each in standings})
+        batch.save(scores={each.key: each.score for each in standings}, seed_is_known=True)
     return standings
 
 
@@ -93,6 +93,7 @@ def _state(assignment: Assignment, request: Request, earlier: State | None) -> S
         state,
         backend=state.backend if request.backend == "auto" else request.backend,
         seed=state.seed if request.seed is None else request.seed,
+        seed_is_known=state.seed_is_known and request.seed is None,
         correctness_only=(
             state.correctness_only if request.correctness_only is None else request.correctness_only
         ),

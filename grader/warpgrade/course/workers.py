@@ -50,15 +50,16 @@ def grade_here(
 
 
 def _grade(batch: Batch, task: Task, isolation: str, gpu: int) -> None:
+    file = source.read(batch.source_path(task[0]))
     options = grading.Options(
         backend=batch.state.backend,
-        seed=batch.state.seed,
+        seed=batch.state.seed_for(file),
         isolation=isolation,
         correctness_only=batch.state.correctness_only,
         gpu=gpu,
     )
     try:
-        result = grading.grade(batch.assignment, source.read(batch.source_path(task[0])), options)
+        result = grading.grade(batch.assignment, file, options)
         for key in task:
             result.save(batch.result_path(key))
             batch.write_page(key, result)

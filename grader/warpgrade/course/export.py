@@ -1,0 +1,26 @@
+"""Packs an assignment as an autograder for Gradescope or Autolab."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from warpgrade.assignment import Assignment
+from warpgrade.course import handout
+
+_PLATFORMS = Path(__file__).with_name("platforms")
+
+
+def write(assignment: Assignment, target: Path) -> None:
+    """Held-back cases go in, and solutions stay out."""
+    handout.require_free(target)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "autograder"
+        handout.copy_course(assignment, folder)
+        for script in ("autograder.sh", "setup.sh", "run_autograder"):
+            shutil.copyfile(_PLATFORMS / script, folder / script).chmod(0o755)
+        handout.prove_no_solutions(assignment, folder)
+
+        target = target.resolve()
+        shutil.make_archive(str(target / "gradescope"), "zip", folder)
+        shutil.make_archive(str(target / "autograde"), "tar", folder)
+        shutil.copyfile(_PLATFORMS / "autograde-Makefile", target / "autograde-Makefile")

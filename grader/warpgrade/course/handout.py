@@ -1,0 +1,121 @@
+"""The students' copy of one assignment, and the proof that it gives nothing away."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from warpgrade import assignment as assignments
+from warpgrade import grading, source
+from warpgrade.assignment import SETTINGS, Assignment
+from warpgrade.course import leaks, notebook
+from warpgrade.course.extras import instructor_package
+from warpgrade.errors import GraderFault, UsageError
+from warpgrade.paths import PACKAGE, ROOT
+from warpgrade.table import Table
+
+_GUIDES = ("docs/students.md", "docs/scoring.md")
+_LEFT_OUT = shutil.ignore_patterns(".*", "*~", "*.bak", "*.orig", "__pycache__", "solutions")
+
+_README = """\
+# {id}: {title}
+
+1. Read the task: [assignments/{id}/README.md](assignments/{id}/README.md).
+2. Edit `assignments/{id}/{file}`. It is the only file that you hand in.
+3. Run `make {id}` here to grade it. It uses a GPU if there is one, and an emulator if not.
+
+You need Linux or WSL with make, g++ 12 and Python 3.11 or later. For a GPU in the browser, open
+`{id}.ipynb` in Google Colab. `make help` and [the guide](docs/students.md) have more.
+"""
+
+
+def write(assignment: Assignment, target: Path) -> list[str]:
+    """Writes a folder, or a zip file of one. Returns what was proved; on a leak, writes nothing."""
+    require_free(target)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / assignment.id
+        copy = copy_course(assignment, folder)
+        _drop_held_back(copy / SETTINGS)
+        for name in ("Makefile", *_GUIDES):
+            _copy(ROOT / name, folder / name)
+        names = {"id": assignment.id, "title": assignment.title, "file": assignment.skeleton.name}
+        (folder / "README.md").write_text(_README.format(**names), "utf-8")
+        (folder / f"{assignment.id}.ipynb").write_text(notebook.render(assignment), "utf-8")
+
+        handed_out = assignments.load(copy)
+        proofs = [
+            prove_no_solutions(assignment, folder),
+            _prove_no_held_back(assignment, handed_out),
+            _prove_unsolved(handed_out),
+        ]
+        if target.suffix.casefold() == ".zip":
+            _copy(Path(shutil.make_archive(str(folder), "zip", scratch, folder.name)), target)
+        else:
+            shutil.copytree(folder, target, dirs_exist_ok=True)
+    return proofs
+
+
+def require_free(target: Path) -> None:
+    if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+        raise UsageError(f"{target} exists already. Remove it, or give another name.")
+
+
+def copy_course(assignment: Assignment, folder: Path) -> Path:
+    """Copies all that grading needs, and returns the assignment's new folder."""
+    copy = folder / "assignments" / assignment.id
+    _copy(assignment.folder, copy)
+    for name in ("common", "scripts", "pyproject.toml", "LICENSE"):
+        _copy(ROOT / name, folder / name)
+    for part in PACKAGE.iterdir():
+        # In a wheel, data/ holds the whole course with its solutions.
+        if part.name not in ("data", "__pycache__"):
+            _copy(part, folder / "grader" / PACKAGE.name / part.name)
+    return copy
+
+
+def prove_no_solutions(assignment: Assignment, folder: Path) -> str:
+    files = assignment.solutions.parent.rglob("*")
+    solutions = sorted(path for path in files if path.suffix in (".cu", ".cuh", ".h"))
+    if found := list(leaks.find(folder, solutions)):
+        raise UsageError("\n  ".join(["Nothing was written, since it would leak:", *found]))
+    return f"No file holds the code of any of the course's {len(solutions)} solutions and mistakes."
+
+
+def _prove_no_held_back(assignment: Assignment, handed_out: Assignment) -> str:
+    public = tuple(case for case in assignment.cases if not case.held_back)
+    if handed_out.cases != public:
+        raise GraderFault(f"The cases of the handout differ from the public ones of {SETTINGS}.")
+    hidden = len(assignment.cases) - len(public)
+    return f"It has the {len(public)} public cases, and none of the {hidden} held back."
+
+
+def _prove_unsolved(handed_out: Assignment) -> str:
+    """Catches a solution of the instructor's own, left in the skeleton's place."""
+    name = handed_out.skeleton.name
+    result = grading.grade(handed_out, source.read(handed_out.skeleton), grading.Options())
+    if result.verdict == "grader-fault":
+        raise GraderFault(f"Cannot check that {name} is still unsolved. {result.summary}")
+    if result.verdict == "pass":
+        raise UsageError(f"Nothing was written, since {name} passes. Put the skeleton back.")
+    return f"{name} is unsolved: its verdict is {result.verdict}."
+
+
+def _drop_held_back(path: Path) -> None:
+    """Writes the file afresh if it must change, which also drops comments on the hidden cases."""
+    settings = Table.read(path).values
+    public = [case for case in settings["cases"] if not case.get("held_back")]
+    if public == settings["cases"]:
+        return
+    used = {value for case in public for value in case["with"].values() if isinstance(value, str)}
+    lists: dict[str, Any] = settings.pop("lists", {})
+    settings |= {"cases": public, "lists": {k: v for k, v in lists.items() if f"@{k}" in used}}
+    writer = instructor_package("tomli_w", "Leaving out held-back cases")
+    path.write_text(writer.dumps(settings), "utf-8")
+
+
+def _copy(origin: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if origin.is_dir():
+        shutil.copytree(origin, target, ignore=_LEFT_OUT)
+    else:
+        shutil.copy(origin, target)

@@ -1,0 +1,107 @@
+"""The students' copy: it works by itself, and gives nothing away."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import textwrap
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from course.classroom import HW1, NAIVE, SKELETON, TILED, finish, start, write
+from warpgrade import assignment
+from warpgrade.course import handout, leaks, notebook
+from warpgrade.errors import UsageError
+
+HELD_BACK = """
+# The secret case catches kernels that assume small inputs.
+[[cases]]
+kind = "large"
+held_back = true
+with = { m = 11, inputs = "@secret" }
+
+[lists]
+secret = ["scaled"]
+"""
+
+
+def test_a_student_can_work_in_it(tmp_path, short_hw1):
+    with (short_hw1 / "assignment.toml").open("a") as settings:
+        settings.write(HELD_BACK)
+    write(short_hw1 / "bmm.cu~", TILED)
+    assert "none of the 1 held back" in finish(start("handout", short_hw1, tmp_path / "hw1.zip"))
+    subprocess.run(["unzip", "-q", "hw1.zip"], cwd=tmp_path, check=True)
+    folder = tmp_path / "hw1"
+
+    names = zipfile.ZipFile(tmp_path / "hw1.zip").namelist()
+    assert not [name for name in names if re.search("solutions|mistakes|hw2|~", name)]
+    assert not re.search(
+        "secret|scaled|held", (folder / "assignments/hw1/assignment.toml").read_text()
+    )
+    for link in re.findall(r"\]\((.*?)\)", (folder / "README.md").read_text()):
+        assert (folder / link).exists()
+
+    write(folder / "assignments/hw1/bmm.cu", NAIVE)
+    subprocess.run(
+        ["make", "hw1", "BACKEND=cpu", "JSON=result.json"],
+        cwd=folder,
+        env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
+        check=True,
+    )
+    result = json.loads((folder / "result.json").read_text())
+    assert (result["verdict"], len(result["cases"])) == ("pass", 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("README.md", f"A hint:\n```\n{TILED}```", "README.md holds code of .*2_tiled.cu"),
+        ("bmm.cu", re.sub(r"\b(row|column|sum)\b", r"my_\1", NAIVE), "bmm.cu passes"),
+    ],
+    ids=["a rung in the task page", "the instructor's own solution"],
+)
+def test_a_leak_writes_nothing(tmp_path, short_hw1, name, text, said):
+    write(short_hw1 / name, text)
+    with pytest.raises(UsageError, match=said):
+        handout.write(assignment.load(short_hw1), tmp_path / "handout")
+    assert not (tmp_path / "handout").exists()
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        lambda text: text.encode("utf-16"),
+        lambda text: " ".join(re.sub("//.*", "", text).split()),
+        lambda text: SKELETON + textwrap.indent(text, "// "),
+        lambda text: f"/* {text} */",
+        lambda text: text[len(text) // 2 :][:1200],
+    ],
+    ids=["utf-16", "on one line", "commented out", "in a block comment", "a part"],
+)
+def test_a_solution_is_seen_through(tmp_path, disguise):
+    solution = HW1.solutions / "4_warp_tiles.cu"
+    write(tmp_path / "notes.txt", disguise(solution.read_text()))
+    assert list(leaks.find(tmp_path, [solution])) == [f"notes.txt holds code of {solution}"]
+
+
+@pytest.mark.parametrize("name", assignment.available())
+def test_no_bundled_assignment_holds_a_solution(name):
+    each = assignment.load(name)
+    assert list(leaks.find(each.folder, sorted(each.solutions.rglob("*.cu")))) == []
+
+
+def test_existing_files_are_not_overwritten(tmp_path):
+    write(tmp_path / "mine.txt", "")
+    with pytest.raises(UsageError, match="exists already"):
+        handout.write(HW1, tmp_path)
+
+
+def test_the_notebook_starts_from_the_skeleton():
+    cells = ["".join(cell["source"]) for cell in json.loads(notebook.render(HW1))["cells"]]
+    assert f"%%writefile bmm.cu\n{SKELETON}" in cells
+    for cell in cells:
+        if cell.startswith(("import", "kernel", "from")):
+            compile(re.sub(r"(?m)^( *)!.*", r"\1pass", cell), "cell", "exec")

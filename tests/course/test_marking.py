@@ -1,0 +1,260 @@
+"""What a run does around grading. A script in each file stands in for the grader's findings."""
+
+import dataclasses
+import json
+import re
+import threading
+
+import pytest
+
+from course.classroom import (
+    CANVAS_GRADEBOOK,
+    HW1,
+    MOODLE_WORKSHEET,
+    grades,
+    write,
+    write_folder,
+    zipped,
+)
+from warpgrade import assignment, grading, jail
+from warpgrade.course import batch
+from warpgrade.course.display import Display
+from warpgrade.course.marking import Request, mark
+from warpgrade.errors import GraderFault, UsageError
+from warpgrade.gpu import probe
+from warpgrade.result import Gpu, GroupScore, Result
+
+
+def script(score=100, verdict="pass", **more):
+    return json.dumps({"score": score, "verdict": verdict, **more})
+
+
+class Course:
+    def __init__(self, folder):
+        self.origin, self.out = folder / "in", folder / "out"
+        self.assignment = HW1
+        self.calls = []
+
+    def grade(self, hw, source, options):
+        self.calls.append(options)
+        told = json.loads(source.text)
+        ratio = told.get("ratio")
+        return Result(
+            *(hw.id, hw.title, options.backend, options.seed, told["verdict"], told["score"], 100),
+            provisional=options.backend == "cpu" and not options.correctness_only,
+            summary="As scripted.",
+            source=source,
+            assignment_sha256=hw.sha256,
+            graded_at="2027-03-02T00:00:00+00:00",
+            isolation=options.isolation,
+            correctness_only=options.correctness_only,
+            gpu=Gpu(told["gpu"], "9.0", 1, "13.0", 1, 1) if ratio else None,
+            groups=(GroupScore("all", True, 50, 50, 1, 50, ratio, 0.1, 0.5),) if ratio else (),
+        )
+
+    def run(self, files=(), **options):
+        """Adds files to the download, and returns how many gradings that run took."""
+        write_folder(self.origin, dict(files))
+        self.calls.clear()
+        request = Request(self.origin, self.out, similarity=False)
+        mark(self.assignment, dataclasses.replace(request, **options), Display())
+        return len(self.calls)
+
+    def column(self, name):
+        return {key: row[name] for key, row in grades(self.out).items()}
+
+    def page(self, name="class.html"):
+        return (self.out / name).read_text()
+
+
+@pytest.fixture
+def course(tmp_path, monkeypatch):
+    course = Course(tmp_path)
+    monkeypatch.setattr(grading, "grade", course.grade)
+    monkeypatch.setattr(probe, "survey", probe.Survey)
+    monkeypatch.setattr(jail, "best_method", lambda: "bubblewrap")
+    monkeypatch.setattr(jail, "prove", lambda method, gpu: None)
+    return course
+
+
+@pytest.fixture
+def two_gpus(course, monkeypatch):
+    monkeypatch.setattr(probe, "survey", lambda: probe.Survey(("first", "second")))
+
+
+def test_a_rerun_grades_what_changed_and_shows_what_moved(course, capsys):
+    assert course.run({"a.cu": script(10), "b.cu": script(20), "twin.cu": script(20)}) == 2
+    aliases = course.column("alias")
+    assert course.run() == 0
+    assert "moved" not in capsys.readouterr().out
+    assert course.run({"a.cu": script(30), "new.cu": script(40)}) == 2
+    assert "Scores that moved\n  a: 10 -> 30\n\n" in capsys.readouterr().out
+    assert course.column("score") == {"a": "30", "b": "20", "new": "40", "twin": "20"}
+    assert course.column("alias").items() >= aliases.items()
+    assert course.run(regrade=["b"]) == 1
+
+
+def test_a_changed_setting_or_assignment_regrades_everyone_and_is_kept(course, short_hw1):
+    course.run({"a.cu": script(10), "b.cu": script(20)})
+    assert course.run(correctness_only=True) == 2
+    assert course.run(seed=5) == 2
+    assert course.run() == 0
+    course.assignment = assignment.load(short_hw1)
+    assert course.run() == 2
+    assert all(each.correctness_only for each in course.calls)
+
+
+def test_a_class_shares_a_seed_that_a_resubmission_cannot_count_on(course):
+    course.run({"a.cu": script(10), "b.cu": script(20)})
+    (seed,) = {each.seed for each in course.calls}
+    course.run({"a.cu": script(30), "b.cu": script(40)})
+    assert len({seed, *(each.seed for each in course.calls)}) == 3
+    course.run(seed=5)
+    assert [each.seed for each in course.calls] == [5, 5]
+
+
+def test_a_run_with_the_wrong_back_end_loses_nothing(course):
+    course.run({"a.cu": script()})
+    with pytest.raises(GraderFault, match="No GPU"):
+        course.run(backend="gpu")
+    assert course.run(backend="cpu") == 0
+    assert (course.out / "students/a/report.html").exists()
+
+
+def test_a_withdrawn_file_takes_its_result_along(course):
+    course.run({"a/bmm.cu": script(), "b.cu": script(1)})
+    (course.origin / "a/bmm.cu").unlink()
+    course.run()
+    assert course.column("verdict") == {"a": "missing", "b": "pass"}
+    assert [path.name for path in (course.out / "students/a").iterdir()] == ["earlier-result.json"]
+
+
+def test_faults_cost_nobody_points_and_are_tried_again(course):
+    files = {"a.cu": "stops the grader", "b.cu": script(None, "grader-fault"), "c.cu": script()}
+    course.run(files, correctness_only=True)
+    assert course.column("grade") == {"a": "", "b": "", "c": "100"}
+    assert "The grader failed: json" in course.column("notes")["a"]
+    assert course.run() == 2
+
+
+def test_half_a_result_is_graded_again(course):
+    course.run({"a.cu": script()})
+    write(course.out / "students/a/result.json", '{"format": 1, "assi')
+    assert course.run() == 1
+
+
+def test_only_final_grades_reach_the_gradebook(course, tmp_path):
+    book = write(tmp_path / "in/book.csv", CANVAS_GRADEBOOK)
+    late = write(tmp_path / "in/late.toml", "due = 2027-03-01\npercent_per_day = 10")
+    files = {"a_11_1_bmm.cu": script(50), "b_LATE_12_2_bmm.cu": script(), "c_99_3_bmm.cu": script()}
+    course.run(files, gradebook=book, late=late)
+    assert course.column("status") == {"a-11": "provisional", "b-12": "held", "c-99": "provisional"}
+    assert course.page("gradebook.csv") == CANVAS_GRADEBOOK
+    course.run(gradebook=book, late=late, correctness_only=True)
+    assert course.page("gradebook.csv") == CANVAS_GRADEBOOK.replace("ada,Lab A,", "ada,Lab A,10.00")
+    assert "matches no row" in course.column("notes")["c-99"]
+
+
+def test_moodle_lateness_comes_from_the_worksheet(course, tmp_path):
+    course.run(
+        {
+            "Ada Lovelace_21_assignsubmission_file/bmm.cu": script(),
+            "Sam ONeil_22_assignsubmission_file/bmm.cu": script(),
+        },
+        correctness_only=True,
+        gradebook=write(tmp_path / "book.csv", MOODLE_WORKSHEET),
+        late=write(tmp_path / "late.toml", "due = 2027-03-01\npercent_per_day = 10"),
+    )
+    assert re.findall(r"Submitted,([\d.]*),", course.page("gradebook.csv")) == ["10.00", "8.00"]
+
+
+@pytest.mark.parametrize(
+    ("option", "content", "said"),
+    [("gradebook", CANVAS_GRADEBOOK, "No submission matches"), ("late", "dew = 1", "`due`")],
+    ids=["gradebook", "late"],
+)
+def test_a_wrong_file_stops_the_run_before_any_grading(course, tmp_path, option, content, said):
+    with pytest.raises(UsageError, match=said):
+        course.run({"a.cu": script()}, **{option: write(tmp_path / "file", content)})
+    assert not course.calls
+
+
+def test_without_isolation_nothing_runs_unless_that_is_asked_for(course, monkeypatch):
+    def prove(method, gpu):
+        raise GraderFault("Submissions cannot be isolated")
+
+    monkeypatch.setattr(jail, "prove", prove)
+    with pytest.raises(GraderFault, match="cannot be isolated"):
+        course.run({"a.cu": script()})
+    assert not course.calls
+    assert course.run(isolation="none") == 1
+
+
+def test_an_unusable_gpu_does_not_silently_become_the_emulator(course, monkeypatch):
+    monkeypatch.setattr(probe, "survey", lambda: probe.Survey(problem="The driver is too old."))
+    with pytest.raises(GraderFault, match=r"too old\.\nTo grade on the emulator"):
+        course.run({"a.cu": script()})
+
+
+def test_folders_that_are_not_free_are_refused(course, tmp_path):
+    course.run({"a.cu": script()})
+    with batch.claim(course.out, HW1), pytest.raises(UsageError, match="Another run"):
+        course.run()
+    with pytest.raises(UsageError, match="holds other files"):
+        course.run(folder=course.origin)
+    course.assignment = dataclasses.replace(HW1, folder=tmp_path / "hw9")
+    with pytest.raises(UsageError, match="holds the grades of hw1"):
+        course.run()
+
+
+def test_output_inside_the_download_is_not_a_student(course):
+    course.out = course.origin / "out"
+    course.run({"a.cu": script(), "b.cu": script(1)})
+    course.run()
+    assert list(course.column("score")) == ["a", "b"]
+
+
+@pytest.mark.usefixtures("two_gpus")
+def test_every_gpu_is_used_at_once(course, monkeypatch):
+    together = threading.Barrier(2, timeout=60)
+
+    def grade(*arguments):
+        together.wait()
+        return course.grade(*arguments)
+
+    monkeypatch.setattr(grading, "grade", grade)
+    course.run({"a.cu": script(1), "b.cu": script(2)})
+    assert {(each.backend, each.gpu) for each in course.calls} == {("gpu", 0), ("gpu", 1)}
+
+
+@pytest.mark.usefixtures("two_gpus")
+def test_each_gpu_model_has_its_own_leaderboard_without_names(course):
+    course.run(
+        {
+            "slower.cu": script(ratio=0.6, gpu="Model A"),
+            "faster.cu": script(ratio=0.9, gpu="Model A"),
+            "elsewhere.cu": script(ratio=0.7, gpu="Model B"),
+            "failing.cu": script(0, "wrong"),
+        }
+    )
+    page, alias = course.page("leaderboard.html"), course.column("alias")
+    assert re.findall(r"<h3>(.*)</h3>|<td>(\d)</td><td>(.*?)</td>", page) == [
+        ("Model A", "", ""),
+        ("", "1", alias["faster"]),
+        ("", "2", alias["slower"]),
+        ("Model B", "", ""),
+        ("", "1", alias["elsewhere"]),
+    ]
+    assert not any(name in page for name in alias)
+    assert "different GPU models (Model A, Model B)" in course.page()
+
+
+def test_names_stay_text(course, tmp_path, capsys):
+    names = ("=1+1", "x;@SUM(A1)", "<img src=x>", "\x1b[2J[red]")
+    files = {f"{name}/{name}.txt": "" for name in names} | {"<b>#?.cu": script()}
+    course.run(origin=write(tmp_path / "in.zip", zipped(files)))
+    assert {"'=1+1", "x;'@SUM(A1)"} < set(course.column("name").values())
+    assert "<img" not in course.page()
+    assert "&lt;img src=x&gt;" in course.page()
+    assert (course.out / re.findall(r'href="(students/.*?)"', course.page())[0]).exists()
+    assert "\ufffd[2J[red]" in capsys.readouterr().out
