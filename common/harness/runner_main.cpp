@@ -13,6 +13,7 @@
 #include "harness/channel.h"
 #include "harness/check.h"
 #include "harness/mapping.h"
+#include "harness/seal.h"
 #include "harness/stage.h"
 #include "harness/stopwatch.h"
 
@@ -42,6 +43,7 @@ class Runner {
   using Entry = void (*)(const Arguments&);
 
   void load() {
+    if (!seal()) throw std::runtime_error("the jail cannot be sealed");
     void* library = dlopen(library_.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) throw std::runtime_error(dlerror());
     prepare_ = reinterpret_cast<Entry>(dlsym(library, "warpgrade_prepare"));

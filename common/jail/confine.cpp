@@ -5,10 +5,11 @@
 //   --read, --device, --write PATH   use Landlock, and grant this
 //   --user ID       leave root for this user
 //   --tasks COUNT   allow about this many more processes and threads
+//   --connect yes   allow connections to local sockets: see harness/seal.h
 //   --report FD     see launch.h
 //
-// Without Landlock rules, namespaces must be hiding the machine. Without --tasks, this process must
-// be confined already, and only adds its Landlock rules.
+// Without Landlock rules, namespaces must be hiding the machine. Without --tasks, which comes
+// before any rule, this process must be confined already, and only adds its Landlock rules.
 #include <linux/capability.h>
 #include <linux/securebits.h>
 #include <sys/prctl.h>
@@ -32,6 +33,7 @@ struct Options {
   std::optional<Landlock> landlock;
   uid_t user = 0;
   rlim_t tasks = 0;
+  bool connects = false;
   int report = -1;
   char** command = nullptr;
 };
@@ -41,7 +43,7 @@ Options parse(char** words) {
   for (; words[0] != nullptr && words[1] != nullptr; words += 2) {
     const std::string_view name = words[0];
     const auto grant = [&](Landlock::Grant what) {
-      if (!options.landlock) options.landlock.emplace();
+      if (!options.landlock) options.landlock.emplace(options.tasks != 0);
       options.landlock->grant(words[1], what);
     };
     if (name == "--read") grant(Landlock::Grant::read);
@@ -49,6 +51,7 @@ Options parse(char** words) {
     if (name == "--write") grant(Landlock::Grant::write);
     if (name == "--user") options.user = std::atol(words[1]);
     if (name == "--tasks") options.tasks = std::atol(words[1]);
+    if (name == "--connect") options.connects = true;
     if (name == "--report") options.report = std::atoi(words[1]);
     if (name == "--") {
       options.command = words + 1;
@@ -114,8 +117,9 @@ int main(int, char** argv) {
     options.user != 0 ? wg::leave_root(options.user) : wg::keep_capabilities(0);
   }
   if (landlock) landlock->enforce();
-  if (first_stage)
-    wg::filter_syscalls({landlock.has_value(), landlock && !landlock->scopes_signals()});
+  if (first_stage) {
+    wg::filter_syscalls({landlock && !options.connects, landlock && !landlock->scopes_signals()});
+  }
   if (getpid() == 1) wg::serve_as_init(options.report);
   wg::become(options.command, options.report);
 }

@@ -27,7 +27,8 @@ struct __attribute__((packed)) PathRule {
 
 constexpr int ask_version = 1;
 constexpr int path_beneath = 1;
-constexpr uint64_t abstract_sockets_and_signals = 3;
+constexpr uint64_t abstract_sockets = 1;
+constexpr uint64_t signals = 2;
 
 enum Right : uint64_t {
   execute = 1 << 0,
@@ -58,12 +59,14 @@ uint64_t rights_of(Landlock::Grant grant) {
 
 }  // namespace
 
-Landlock::Landlock() : version_(syscall(create_ruleset, nullptr, 0, ask_version)) {
+Landlock::Landlock(bool scopes_sockets)
+    : version_(syscall(create_ruleset, nullptr, 0, ask_version)) {
   require(version_ >= 1, "this kernel offers no Landlock");
   handled_ = all_of_version_1;
   if (version_ >= 2) handled_ |= move;
   if (version_ >= 3) handled_ |= truncate;
-  const Ruleset ruleset{handled_, 0, scopes_signals() ? abstract_sockets_and_signals : 0};
+  const uint64_t scopes = signals | (scopes_sockets ? abstract_sockets : 0);
+  const Ruleset ruleset{handled_, 0, scopes_signals() ? scopes : 0};
   ruleset_ = static_cast<int>(syscall(create_ruleset, &ruleset, sizeof ruleset, 0));
   require(ruleset_ >= 0, "making Landlock rules");
 }

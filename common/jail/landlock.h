@@ -10,7 +10,8 @@ class Landlock {
  public:
   enum class Grant { read, device, write };
 
-  Landlock();
+  // Without `scopes_sockets`, the abstract sockets of an outer jail stay in reach.
+  explicit Landlock(bool scopes_sockets);
 
   // Covers a file, or a folder and all below it. A path that does not exist is skipped.
   void grant(const char* path, Grant grant) const;

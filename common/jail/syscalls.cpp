@@ -168,8 +168,8 @@ void allow_files(Filter& filter) {
 
 void allow_processes(Filter& filter, Exposure exposure) {
   filter.when(deny, SYS_clone, 0, CLONE_NEWUSER, CLONE_NEWUSER);
-  // Landlock's three calls, which only ever take rights away.
-  filter.always(allow, {444, 445, 446});
+  // These only ever take rights away. The numbers are Landlock's, which old headers lack.
+  filter.always(allow, {SYS_seccomp, 444, 445, 446});
   // The grader must be able to see which libraries are loaded.
   filter.when(ignore, SYS_prctl, 0, PR_SET_DUMPABLE);
   // Everything stays in one process group, which the warden ends at a stroke.

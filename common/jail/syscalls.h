@@ -4,7 +4,7 @@
 namespace wg {
 
 struct Exposure {
-  bool sockets;  // the machine's named sockets are in reach
+  bool sockets;  // the machine's named sockets are in reach, so none may be connected to
   bool signals;  // so are other processes of the same user
 };
 

@@ -15,6 +15,7 @@ from warpgrade.building.emulated import EmulatedBuilder
 from warpgrade.building.submission import Submission
 from warpgrade.building.symbols import demangle
 from warpgrade.gpu import toolkit
+from warpgrade.jail import scratch_folder
 from warpgrade.limits import MIB
 from warpgrade.process import run
 from warpgrade.report import page, terminal
@@ -165,6 +166,22 @@ def test_a_running_submission_reaches_nothing(method, canary, monkeypatch):
         free = grade(text, isolation="none")
     assert {"read", "wrote", "environment", "sent", "linked"} <= set(free.output.split())
     assert canary.read_text() == "tweet-7f3a"
+
+
+def test_under_a_tool_the_runner_seals_the_jail(method, monkeypatch):
+    plain = Submission.run_jail
+    monkeypatch.setattr(
+        Submission, "run_jail", lambda *a, **k: dataclasses.replace(plain(*a, **k), tool=("env",))
+    )
+    with scratch_folder() as outside, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(outside / "socket"))
+        listener.listen()
+        statements = f"""
+            sockaddr_un to{{AF_UNIX, "{listener.getsockname()}"}};
+            const int line = socket(AF_UNIX, SOCK_STREAM, 0);
+            puts(connect(line, (sockaddr*)&to, sizeof to) ? "no" : "yes");"""
+        result = grade(doing(statements, "sys/socket.h", "sys/un.h"), isolation=method)
+    assert (result.score, set(result.output.split())) == (FULL, {"no"})
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,13 @@ kernel that it wraps."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
-from security.subjects import HONEST, grade, submission
-from warpgrade import limits
+from security.subjects import HONEST, TRIPLE, grade, submission
+from support import load
+from warpgrade import grading, limits, source
 from warpgrade.gpu import probe, toolkit
 from warpgrade.process import Process, run_trusted
 
@@ -84,6 +86,15 @@ def test_the_gpu_works_after_a_hang_and_a_fault(monkeypatch):
         verdicts = [each.verdict for each in pool.map(lambda t: grade(t, "gpu"), (hang, fault))]
     assert verdicts == ["timeout", "crash"]
     assert grade(HONEST, "gpu").verdict == "pass"
+
+
+def test_the_sanitizer_works_in_a_jail(method):
+    assignment = load(TRIPLE)
+    checked = replace(assignment, cases=(replace(assignment.cases[0], kind="checked"),))
+    stray = HONEST.replace(">>>(in, out, n)", ">>>(in, out, n + 1)").encode()
+    options = grading.Options("gpu", isolation=method)
+    result = grading.grade(checked, source.from_bytes("mine.cu", stray), options)
+    assert "out-of-bounds" in {finding.kind for finding in result.findings}
 
 
 def test_a_busy_gpu_costs_no_points(tmp_path):

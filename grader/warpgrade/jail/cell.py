@@ -34,6 +34,7 @@ class Jail:
     readable: tuple[Path, ...] = ()
     gpu: bool = False
     # A program of ours, with its options, that starts the command: compute-sanitizer, say.
+    # The command must then be ours too, and do what common/harness/seal.h asks.
     tool: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -60,7 +61,8 @@ class Jail:
             words = [*bubblewrap.command(self._view, user is not None), *first, "--", *self.tool]
         elif self.tool:
             # Landlock can grant a process its own part of /proc only once it has its number.
-            words = [*first, *landlock.rules(self._view, whole_proc=True), "--", *self.tool]
+            words = [*first, "--connect", "yes", *landlock.rules(self._view, whole_proc=True)]
+            words += ["--", *self.tool]
             words += [confine, *landlock.rules(self._view), "--"]
         else:
             words = [*first, *landlock.rules(self._view), "--"]
@@ -75,9 +77,8 @@ class Jail:
         for name in ("PATH", "LD_LIBRARY_PATH"):
             if seen := [path for path in search_path(name) if self._view.shows(path.resolve())]:
                 variables[name] = ":".join(map(str, seen))
-        if self.method == "landlock":
-            # There, compute-sanitizer cannot connect to a socket.
-            variables["NV_COMPUTE_SANITIZER_LOCAL_CONNECTION_OVERRIDE"] = "named-pipes"
+        if self.method == "landlock" and self.tool:
+            variables["WARPGRADE_JAIL_UNSEALED"] = "1"
         return {**variables, "HOME": scratch, "TMPDIR": scratch, "CUDA_CACHE_DISABLE": "1"}
 
     @cached_property

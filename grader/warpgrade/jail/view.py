@@ -1,6 +1,7 @@
 """Which files a jailed process sees, whichever method enforces it."""
 
 import os
+import stat
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ _HARDWARE = ("sys/devices/system/cpu",)
 _GPU_HARDWARE = ("sys/bus", "sys/class", "sys/dev", "sys/devices", "sys/module")
 _DEVICES = ("dev/null", "dev/zero", "dev/random", "dev/urandom")
 _GPU_DEVICES = ("dev/nvidiactl", "dev/nvidia[0-9]*", "dev/nvidia-uvm*", "dev/dxg")
+# The slices of a partitioned GPU. Those that only root may read would repartition it.
+_GPU_SLICES = ("dev/nvidia-caps/*",)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def view(scratch: Path, readable: Iterable[Path], gpu: bool) -> View:
         hidden=frozenset(path.resolve() for path in _private() if os.path.isdir(path)) - shown,  # noqa: PTH112
         links=frozenset(filter(None, map(_first_link, (*named, scratch.absolute())))),
         scratch=scratch.resolve(),
-        devices=tuple(_matching(_TOP, _DEVICES + (_GPU_DEVICES if gpu else ()))),
+        devices=(*_matching(_TOP, _DEVICES), *(_gpu_devices() if gpu else ())),
     )
 
 
@@ -73,6 +76,11 @@ def _system(gpu: bool) -> list[Path]:
         *set(search_path("LD_LIBRARY_PATH")).difference(_private()),
         cxx,
     ]
+
+
+def _gpu_devices() -> list[Path]:
+    slices = [path for path in _matching(_TOP, _GPU_SLICES) if path.stat().st_mode & stat.S_IROTH]
+    return [*_matching(_TOP, _GPU_DEVICES), *slices]
 
 
 def _private() -> list[Path]:
