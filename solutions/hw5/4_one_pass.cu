@@ -84,12 +84,11 @@ struct Point {
   double at[3];
 };
 
-__device__ Point wrapped_point(const Domain& domain, const Points& points, int i) {
-  Point point;
+__device__ Point wrapped(const Domain& domain, Point point) {
   for (int k = 0; k < 3; ++k) {
     const double lo = domain.lo[k];
     const double hi = domain.hi[k];
-    double x = points.along[k][i];
+    double x = point.at[k];
     if (domain.periodic[k] && (x < lo || x >= hi)) {
       x = x >= hi ? lo + (x - hi) : hi - (lo - x);
       if (x == hi) x = lo;  // a point just below lo can round to hi
@@ -361,7 +360,7 @@ __device__ unsigned look_back(volatile TileState* states, int tile, unsigned til
   return before;
 }
 
-constexpr int thread_points = 8;
+constexpr int thread_points = 4;
 constexpr int tile_points = block_threads * thread_points;
 
 __global__ void __launch_bounds__(block_threads)
@@ -375,6 +374,13 @@ __global__ void __launch_bounds__(block_threads)
   __syncthreads();
   const int first = tile * tile_points;
 
+  // All loads come first. Behind a search of unknown length, each would wait its turn.
+  Point point[thread_points] = {};
+#pragma unroll
+  for (int row = 0; row < thread_points; ++row) {
+    const int i = first + row * block_threads + threadIdx.x;
+    for (int k = 0; k < 3 && i < points.count; ++k) point[row].at[k] = points.along[k][i];
+  }
   int region[thread_points];
   Answer answer[thread_points];
 #pragma unroll
@@ -382,7 +388,7 @@ __global__ void __launch_bounds__(block_threads)
     const int i = first + row * block_threads + threadIdx.x;
     region[row] = 0;  // outside the domain, so it has no pairs
     if (i < points.count) {
-      region[row] = regions.region_of(wrapped_point(regions.lists.decomposition.domain, points, i));
+      region[row] = regions.region_of(wrapped(regions.lists.decomposition.domain, point[row]));
     }
     answer[row] = regions.answers[region[row]];
   }

@@ -3,6 +3,7 @@
 //
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: check=lists ranks=2 n=601 *
 #include <numeric>
 #include <vector>
 

@@ -1,7 +1,8 @@
 // Rounds the number of blocks up in the usual way, which gives none when there are no points.
 //
-// Verdict: crash
+// Verdict: wrong|crash invalid-launch
 // Caught on: cpu gpu
+// Only: check=lists ranks=2 n=0
 #include <numeric>
 #include <vector>
 

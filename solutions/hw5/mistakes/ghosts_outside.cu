@@ -2,6 +2,7 @@
 //
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: check=lists ranks=7 points=corners periodic=y
 #include <numeric>
 #include <vector>
 

@@ -2,6 +2,7 @@
 //
 // Verdict: wrong|crash out-of-bounds
 // Caught on: cpu gpu
+// Only: check=lists ranks=2 n=601 *
 #include <numeric>
 #include <vector>
 

@@ -1,7 +1,8 @@
 // Lists a pair once for each ghost box, though the grown boxes of one rank overlap.
 //
-// Verdict: wrong
+// Verdict: wrong|crash
 // Caught on: cpu gpu
+// Only: check=lists ranks=2 n=601 *
 #include <numeric>
 #include <vector>
 

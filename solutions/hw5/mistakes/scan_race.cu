@@ -1,7 +1,8 @@
 // Scans in place with one barrier a step, so a thread may read a sum that is already updated.
 //
-// Verdict: wrong race
+// Verdict: wrong|crash race
 // Caught on: cpu gpu
+// Only: check=lists ranks=2 n=601 *
 #include "ghosts.h"
 
 __device__ bool holds(const Box& box, const double* point) {

@@ -3,6 +3,7 @@
 //
 // Verdict: wrong
 // Caught on: cpu gpu
+// Only: check=lists ranks=7 points=corners periodic=xyz
 #include <numeric>
 #include <vector>
 
