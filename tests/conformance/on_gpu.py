@@ -1,0 +1,79 @@
+"""Builds the conformance cases with nvcc, and runs them under compute-sanitizer.
+
+As a program, it prints a new gpu_values.tsv:
+
+    PYTHONPATH=grader:tests python -m conformance.on_gpu
+"""
+
+from pathlib import Path
+
+from conformance import suite
+from warpgrade.cache import cached
+from warpgrade.compiler import STANDARD, in_parallel
+from warpgrade.gpu import probe, sanitizer, toolkit
+from warpgrade.process import Completed, Limits, run, run_trusted
+
+TOOLS = tuple(sanitizer.TOOLS)
+OBJECTED = 86
+
+
+def build(target: str) -> Path:
+    cuda = toolkit.find()
+    architecture = f"-arch={target}"
+    flags = [STANDARD, "-lineinfo", "--extended-lambda", architecture, f"-I{suite.FOLDER}"]
+
+    def compile_all(folder: Path) -> None:
+        in_parallel(
+            lambda source: run_trusted([cuda.nvcc, *flags, "-c", source], cwd=folder), suite.SOURCES
+        )
+        objects = [f"{source.stem}.o" for source in suite.SOURCES]
+        folders = [f"-L{each}" for each in cuda.library_folders]
+        run_trusted([cuda.nvcc, architecture, *objects, *folders, "-o", "conformance"], cwd=folder)
+
+    key = [cuda.release, *flags, *suite.SOURCES, suite.FOLDER / "case.h"]
+    return cached("conformance", key, compile_all) / "conformance"
+
+
+def tools_for(case: suite.Case) -> tuple[str | None, ...]:
+    """None stands for a run without a sanitizer."""
+    if case.on_gpu in TOOLS:
+        return (case.on_gpu,)
+    return {
+        None: (None, *TOOLS),
+        "silent": TOOLS,
+        "refuses": (None,),
+        "crash": (None,),
+        "may hang": (),
+    }[case.on_gpu]
+
+
+def run_cases(cases: list[suite.Case]) -> dict[tuple[str, str | None], Completed]:
+    """By case and tool. Cases that a tool should accept share one process, which saves time."""
+    program = build(probe.gpus()[0].architecture)
+    batches: dict[tuple[str | None, str | None], list[str]] = {}
+    for case in cases:
+        for tool in tools_for(case):
+            alone = case.on_gpu in (*TOOLS, "crash")
+            batches.setdefault((case.name if alone else None, tool), []).append(case.name)
+
+    def run_batch(key):
+        prefix = []
+        if tool := key[1]:
+            prefix = [toolkit.find().tool("compute-sanitizer"), f"--tool={tool}"]
+            prefix += [*sanitizer.TOOLS[tool], f"--error-exitcode={OBJECTED}", "--print-limit=4"]
+        done = run([*prefix, program, *batches[key]], limits=Limits(wall_s=60))
+        return {(name, key[1]): done for name in batches[key]}
+
+    return {key: done for batch in in_parallel(run_batch, batches) for key, done in batch.items()}
+
+
+def print_recording(runs: dict[tuple[str, str | None], Completed]) -> None:
+    for case in suite.CASES:
+        print(f"case\t{case.name}")
+        for tool in tools_for(case)[:1]:
+            for row in suite.rows_by_case(runs[case.name, tool].output).get(case.name, []):
+                print(f"value\t{row.label}\t{row.tolerance:g}\t{row.values}")
+
+
+if __name__ == "__main__":
+    print_recording(run_cases(suite.CASES))

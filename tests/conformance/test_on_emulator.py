@@ -1,0 +1,62 @@
+"""The emulator gives each conformance case its stated findings, and the values of a real GPU."""
+
+import pytest
+
+from conformance import suite
+from emulator.programs import Program
+
+each_case = pytest.mark.parametrize("case", suite.CASES, ids=lambda case: case.name)
+CORRECT = [case for case in suite.CASES if case.on_gpu is None]
+
+
+def build(folders, checked):
+    folder = folders.mktemp("conformance")
+    return Program.build(suite.SOURCES, folder, checked=checked, flags=[f"-I{suite.FOLDER}"])
+
+
+@pytest.fixture(scope="module")
+def checked(tmp_path_factory):
+    return build(tmp_path_factory, checked=True)
+
+
+@pytest.fixture(scope="module")
+def fast(tmp_path_factory):
+    return build(tmp_path_factory, checked=False)
+
+
+def test_every_case_is_found():
+    written = sum(source.read_text().count("\nCASE(") for source in suite.SOURCES)
+    assert len({case.name for case in suite.CASES}) == written >= 60
+
+
+@each_case
+def test_checked_build(checked, case):
+    run = checked.run(case.source, case.name)
+    ignored = () if case.source.stem == "advice" else ("uncoalesced", "bank-conflict")
+    findings = [each for each in run.log.findings if each.kind not in ignored]
+    assert [(each.severity, each.kind, each.line, each.other_line) for each in findings] == [
+        (each.severity, each.kind, each.line, each.other_line) for each in case.findings
+    ], findings
+    for finding, expected in zip(findings, case.findings, strict=True):
+        assert expected.words in finding.message
+    assert run.returncode == 0, run.output
+    assert not suite.differences(case, run.output)
+
+
+@pytest.mark.parametrize("case", CORRECT, ids=lambda case: case.name)
+def test_fast_build(fast, case):
+    run = fast.run(case.source, case.name)
+    assert (run.returncode, run.log.findings) == (0, []), run.output
+    assert not suite.differences(case, run.output)
+
+
+def test_findings_repeat(checked):
+    races = [case for case in suite.CASES if case.source.stem in ("races", "uninitialised")]
+    first, second = (checked.run(races[0].source, *(c.name for c in races)) for _ in range(2))
+    assert first.log.findings and first == second
+
+
+def test_the_manual_explains_each_difference_from_a_gpu():
+    manual = (suite.FOLDER.parents[1] / "docs" / "emulator.md").read_text()
+    differing = [case.name for case in suite.CASES if case.on_gpu in ("silent", "may hang")]
+    assert [name for name in differing if f"`{name}`" not in manual] == []
