@@ -65,7 +65,7 @@ def with_delimiter(text, delimiter):
 def test_canvas_changes_the_grades_and_no_other_byte(load, saved):
     filled = fill(load(saved(CANVAS_GRADEBOOK)), CANVAS_SCORES)
     assert filled.data == saved(CANVAS_FILLED)
-    assert (filled.written, filled.replaced, filled.excused) == (3, 1, 1)
+    assert (filled.written, filled.replaced, filled.excused, filled.untouched) == (3, 1, 1, 1)
 
 
 def test_canvas_column_by_title_or_number(load):
@@ -89,7 +89,7 @@ def test_two_submissions_for_one_row_fill_nothing(load):
     twice = [Student("canvas", "11", "ada"), Student("folder", "ada", "ada")]
     rows, reasons = load(CANVAS_GRADEBOOK).match(twice)
     assert not rows
-    assert set(reasons.values()) == {"Two submissions belong to line 4 of the gradebook."}
+    assert set(reasons.values()) == {"Left out of the gradebook: two submissions match line 4."}
 
 
 @pytest.mark.parametrize(

@@ -175,6 +175,7 @@ def test_plain_folder(take):
             "bob_LATE.tar.gz": tarred({"bmm.cu": NAIVE}),
             "carol/deep/er/Bmm.cu": TILED,
             "dave.pdf": "%PDF",
+            "अनिल.cu": NAIVE,
         }
     )
     assert texts(taken) == {
@@ -185,6 +186,7 @@ def test_plain_folder(take):
         "bob": NAIVE,
         "carol": TILED,
         "dave": None,
+        "अनिल": NAIVE,
     }
     assert taken["bob"][0].marked_late
 

@@ -17,7 +17,7 @@ from course.classroom import (
     zipped,
 )
 from warpgrade import assignment, grading, jail
-from warpgrade.course import batch
+from warpgrade.course import batch, workers
 from warpgrade.course.display import Display
 from warpgrade.course.marking import Request, mark
 from warpgrade.errors import GraderFault, UsageError
@@ -137,6 +137,33 @@ def test_faults_cost_nobody_points_and_are_tried_again(course):
     assert course.run() == 2
 
 
+def test_an_interrupted_run_keeps_no_result_that_the_signal_may_have_caused(course, monkeypatch):
+    begun, interrupted = threading.Event(), threading.Event()
+
+    class Pool(workers.ThreadPoolExecutor):
+        def shutdown(self, **options):
+            interrupted.set()
+            super().shutdown(**options)
+
+    def grade(*arguments):
+        begun.set()
+        interrupted.wait(60)
+        return course.grade(*arguments)
+
+    def interrupt(futures):
+        list(futures)
+        begun.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(workers, "ThreadPoolExecutor", Pool)
+    monkeypatch.setattr(workers, "as_completed", interrupt)
+    monkeypatch.setattr(grading, "grade", grade)
+    with pytest.raises(KeyboardInterrupt):
+        course.run({"a.cu": script(0, "crash")})
+    assert len(course.calls) == 1
+    assert [path.name for path in (course.out / "students/a").iterdir()] == ["bmm.cu"]
+
+
 def test_half_a_result_is_graded_again(course):
     course.run({"a.cu": script()})
     write(course.out / "students/a/result.json", '{"format": 1, "assi')
@@ -152,7 +179,7 @@ def test_only_final_grades_reach_the_gradebook(course, tmp_path):
     assert course.page("gradebook.csv") == CANVAS_GRADEBOOK
     course.run(gradebook=book, late=late, correctness_only=True)
     assert course.page("gradebook.csv") == CANVAS_GRADEBOOK.replace("ada,Lab A,", "ada,Lab A,10.00")
-    assert "matches no row" in course.column("notes")["c-99"]
+    assert "no row matches" in course.column("notes")["c-99"]
 
 
 def test_moodle_lateness_comes_from_the_worksheet(course, tmp_path):

@@ -1,6 +1,7 @@
 """`warpgrade grade --slurm` on a real cluster."""
 
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -53,8 +54,10 @@ def test_the_same_results_though_a_job_dies(tmp_path, short_hw1):
     origin, out = write_folder(tmp_path / "in", CLASS), tmp_path / "on the cluster"
     with start("grade", short_hw1, origin, out, *ON_SLURM, "--jobs", 1) as run:
         wait_for(lambda: list(out.glob("students/*/result.json")) or run.poll() is not None)
+        # This signals the compilers and the submissions too, which must not count as crashes.
+        time.sleep(2)
         (job,) = jobs("running")
-        cluster.ask("scancel", "--full", "--signal=KILL", job)
+        cluster.ask("scancel", job)
         finish(run)
     assert len(list(out.glob("slurm/*_log.out"))) == 2
     finish(start("grade", short_hw1, origin, tmp_path / "here", *LOCAL))

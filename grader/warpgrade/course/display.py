@@ -74,7 +74,8 @@ class Display:
             scale = f"out of {filled.points:g}" if filled.points else "unscaled"
             self._say(
                 f'Gradebook: {filled.written} written under "{filled.column}", {scale} '
-                f"({filled.replaced} over another grade), {filled.excused} left excused"
+                f"({filled.replaced} over another grade), {filled.excused} left excused, "
+                f"{filled.untouched} with no final grade left as they were"
             )
         self._say(
             f"Open {folder / 'class.html'}. The grades are in {folder / 'grades.csv'}.", "bold"

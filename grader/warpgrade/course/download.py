@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -36,7 +37,7 @@ class Student:
     def key(self) -> str:
         """A folder name that is this student's alone, and the same on every run."""
         label = self.id if self.id == self.name else f"{self.name}-{self.id}"
-        plain = re.sub(r"[^\w.@-]+", "-", label).strip(".-")
+        plain = "-".join("".join(map(_letter_or_space, label)).split()).strip(".-")
         short = plain.encode()[:100].decode(errors="ignore")
         if short and (short == label or (self.id.isdecimal() and short.endswith(f"-{self.id}"))):
             return short
@@ -85,6 +86,12 @@ def split(entries: list[Entry], wanted: str) -> list[Delivery]:
             student, upload = _moodle(entry) or (is_canvas and _canvas(entry)) or _plain(entry)
             deliveries.setdefault(student, Delivery(student)).uploads.append(upload)
     return list(deliveries.values())
+
+
+def _letter_or_space(character: str) -> str:
+    """Marks count as letters, since many scripts write vowels with them."""
+    is_kept = unicodedata.category(character)[0] in "LMN" or character in "_.@-"
+    return character if is_kept else " "
 
 
 def _unwrapped(entries: list[Entry], wanted: str) -> list[Entry]:

@@ -31,6 +31,7 @@ class Filled:
     # How many of those replaced another grade.
     replaced: int
     excused: int
+    untouched: int
 
 
 class Gradebook(ABC):
@@ -61,11 +62,13 @@ class Gradebook(ABC):
             if rows:
                 found[student] = rows
             else:
-                reasons[student] = "It matches no row of the gradebook, or more than one."
+                reasons[student] = "Left out of the gradebook: no row matches, or several do."
         claims = Counter(row.line for rows in found.values() for row in rows)
         for student, rows in found.items():
             if shared := [row.line for row in rows if claims[row.line] > 1]:
-                reasons[student] = f"Two submissions belong to line {shared[0]} of the gradebook."
+                reasons[student] = (
+                    f"Left out of the gradebook: two submissions match line {shared[0]}."
+                )
         return {each: rows for each, rows in found.items() if each not in reasons}, reasons
 
     def submitted_at(self, row: Row) -> datetime | None:
@@ -84,14 +87,8 @@ class Gradebook(ABC):
             if re.search(r",\d+$", self._maximum):
                 text = text.replace(".", ",")
             changes[row.cells[self.column]] = text
-        return Filled(
-            self.sheet.with_changes(changes),
-            self.title,
-            self.points,
-            len(changes),
-            replaced,
-            excused,
-        )
+        data, untouched = self.sheet.with_changes(changes), len(self.rows) - len(grades)
+        return Filled(data, self.title, self.points, len(changes), replaced, excused, untouched)
 
     @abstractmethod
     def _find(self, students: Sequence[Student]) -> dict[Student, list[Row]]: ...

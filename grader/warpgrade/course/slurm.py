@@ -3,6 +3,7 @@
 import getpass
 import shlex
 import shutil
+import signal
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -115,6 +116,8 @@ def stop_jobs(batch: Batch) -> None:
 
 def _job(batch: Batch, tasks: list[Task], isolation: str) -> None:
     """Runs on a node. Slurm may start it over, and then it skips what it had finished."""
+    # Slurm signals every process of a job. submitit would carry on, and see submissions crash.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     tasks = [task for task in tasks if not _is_settled(batch, task)]
     try:
         workers.grade_here(batch, tasks, isolation)

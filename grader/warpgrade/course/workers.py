@@ -1,6 +1,7 @@
 """Grades pending submissions on this machine's cores and GPUs."""
 
 import queue
+import threading
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -33,10 +34,12 @@ def grade_here(
     for seat in range(jobs):
         seats.put(seat % gpus)
 
+    stopping = threading.Event()
+
     def work(task: Task) -> Task:
         gpu = seats.get()
         try:
-            _grade(batch, task, method, gpu)
+            _grade(batch, task, method, gpu, stopping)
         finally:
             seats.put(gpu)
         return task
@@ -46,10 +49,11 @@ def grade_here(
         for future in as_completed(pool.submit(work, task) for task in tasks):
             done(future.result())
     finally:
+        stopping.set()
         pool.shutdown(cancel_futures=True)
 
 
-def _grade(batch: Batch, task: Task, isolation: str, gpu: int) -> None:
+def _grade(batch: Batch, task: Task, isolation: str, gpu: int, stopping: threading.Event) -> None:
     file = source.read(batch.source_path(task[0]))
     options = grading.Options(
         backend=batch.state.backend,
@@ -60,6 +64,8 @@ def _grade(batch: Batch, task: Task, isolation: str, gpu: int) -> None:
     )
     try:
         result = grading.grade(batch.assignment, file, options)
+        if stopping.is_set():
+            return  # The signal that ends this run may have ended the submission too.
         for key in task:
             result.save(batch.result_path(key))
             batch.write_page(key, result)
