@@ -19,17 +19,18 @@ struct Call {
 #if WG_RUNNER
 __attribute__((weak)) void md_plan(Op op, const Layout& layout, void* workspace);
 
+static Call current;  // unpacked before the clock starts
+
 void wg::prepare(const Arguments& args) {
-  const auto call = args.value<Call>("call");
-  if (md_plan != nullptr) md_plan(call.op, call.layout, args.workspace());
+  current = args.value<Call>("call");
+  if (md_plan != nullptr) md_plan(current.op, current.layout, args.workspace());
 }
 
 void wg::call(const Arguments& args) {
-  const auto call = args.value<Call>("call");
   const auto pointer = [&](const Window& window) {
     return window.buffer[0] == 0 ? nullptr : args.buffer<float2>(window.buffer) + window.start;
   };
-  md_apply(call.op, call.layout, pointer(call.out), pointer(call.a), pointer(call.b),
+  md_apply(current.op, current.layout, pointer(current.out), pointer(current.a), pointer(current.b),
            args.workspace());
 }
 #endif
