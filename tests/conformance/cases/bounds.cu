@@ -15,7 +15,7 @@ CASE(global_read_past_the_end) {
   read_next<<<2, 30>>>(numbers<float>("in", 60), zeros<float>("out", 60));
 }
 
-__global__ void write_unguarded(double* out, int n) {
+__global__ void write_unguarded(double* out, unsigned n) {
   // error out-of-bounds: Thread (0, 2) of block (0, 1) writes element 100 of `out`
   if (threadIdx.x < n) out[(blockIdx.y * blockDim.y + threadIdx.y) * n + threadIdx.x] = 1;
 }
@@ -208,7 +208,7 @@ CASE(device_pointer_on_the_host) {
   data[2] = 1;
 }
 
-__global__ void insist(int limit) {
+__global__ void insist(unsigned limit) {
   // error crash: The assertion `threadIdx.x < limit` fails in thread 5
   assert(threadIdx.x < limit);
 }

@@ -90,7 +90,7 @@ constexpr __wg::Space __wg_space__managed__ = __wg::Space::managed;
 // A call may stand alone only in a function. As an initialiser it may stand anywhere, but no goto
 // or case label may jump over it.
 #define __WG_IN_FUNCTION(name)
-#define __WG_ANYWHERE(name) const bool __wg_seen_##name =
+#define __WG_ANYWHERE(name) __attribute__((__unused__)) const bool __wg_seen_##name =
 
 #define __WG_VARIABLE(name, qualifier) \
   static const bool __wg_seen_##name = \
