@@ -143,7 +143,10 @@ void name_cause(const HostOutput& out, const WrongOutput& wrong, const Survey& f
     }
   }
   if (most([&](size_t i) { return out.view.unchanged(i); })) return say("never-written");
-  if (most([&](size_t i) { return out.got(i) == 0.0; })) return say("zeros");
+  // Among integers, a few zeros are just wrong values.
+  if ((real_numbers || widespread) && most([&](size_t i) { return out.got(i) == 0.0; })) {
+    return say("zeros");
+  }
   if (buffer.slot.role == Role::output && most([&](size_t i) {
         return near(out.got(i) - out.old(i), out.expected(i), 1e-5 * std::abs(out.old(i)));
       })) {

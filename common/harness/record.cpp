@@ -90,8 +90,7 @@ void Record::read_bytes(const std::string& key, void* to, size_t bytes) const {
 }
 
 Record& Record::set(const std::string& key, std::string value) {
-  std::replace_if(
-      value.begin(), value.end(), [](char c) { return c == '\t' || c == '\n'; }, ' ');
+  std::replace_if(value.begin(), value.end(), [](char c) { return c == '\t' || c == '\n'; }, ' ');
   fields_[key] = std::move(value);
   return *this;
 }

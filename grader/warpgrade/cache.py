@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from warpgrade.paths import cache_root
+from warpgrade.paths import COMMON, cache_root
 
 
 def digest(parts: Iterable[str | Path]) -> str:
@@ -20,6 +20,8 @@ def digest(parts: Iterable[str | Path]) -> str:
 
 def cached(name: str, key: Iterable[str | Path], build: Callable[[Path], object]) -> Path:
     """The folder that `build` filled for this key. It is built once and never changes after."""
+    # A handout or an installed copy can use what the same files built in another folder.
+    key = [part.replace(str(COMMON), "common") if isinstance(part, str) else part for part in key]
     folder = cache_root() / f"{name}-{digest(key)[:20]}"
     complete = folder / ".complete"
     if complete.exists():

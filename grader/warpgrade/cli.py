@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import signal
 import sys
+import traceback
 
 import typer
 
@@ -35,4 +36,7 @@ def main() -> None:
         sys.exit(1)
     except (UsageError, GraderFault, OSError) as error:
         print(f"warpgrade: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:  # Python's own status, 1, would read as a verdict.
+        traceback.print_exc()
         sys.exit(2)

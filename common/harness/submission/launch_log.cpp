@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <set>
+#include <string>
 
 namespace {
 
@@ -25,7 +26,7 @@ void note([[maybe_unused]] const void* kernel, [[maybe_unused]] dim3 block,
   if (cudaFuncGetName(&name, kernel) == cudaSuccess) {
     cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, dynamic_shared);
     cudaDeviceGetAttribute(&most_threads, cudaDevAttrMaxThreadsPerMultiProcessor, 0);
-    dprintf(std::atoi(log), "launch %s %d %zu %d %d\n", name, threads, dynamic_shared,
+    dprintf(std::stoi(log), "launch %s %d %zu %d %d\n", name, threads, dynamic_shared,
             blocks * ((threads + 31) / 32 * 32), most_threads);
   }
   cudaGetLastError();  // a failure here is not the student's

@@ -9,7 +9,7 @@ from warpgrade.result import Finding
 TOOLS = {
     # Without padding, a read just past one buffer can land in the next and go unseen.
     "memcheck": ("--padding", "65536", "--report-api-errors", "no"),
-    "racecheck": ("--racecheck-num-hazards", "100000"),
+    "racecheck": (),
     # The harness copies outputs back whether or not they were written.
     "initcheck": ("--check-api-memory-access", "no"),
     "synccheck": (),

@@ -32,7 +32,7 @@ def compared(case: Case, reply: Reply) -> CaseResult:
     result = replace(
         bare(case, "pass" if fields["status"] == "pass" else "wrong", " ".join(problems)),
         mse=number(fields, "mse"),
-        nrmse=number(fields, "nrmse"),
+        nrmse=number(fields, "nrmse") if case.tolerance.nrmse else None,
         norm_used=number(fields, "norm_used"),
         worst=number(fields, "worst"),
         flops=number(fields, "flops"),

@@ -1,0 +1,85 @@
+# Run `make help`. Every target hands over to scripts/warpgrade, which fetches what is missing.
+
+ASSIGNMENTS := $(patsubst assignments/%/assignment.toml,%,$(wildcard assignments/*/assignment.toml))
+WARPGRADE := bash scripts/warpgrade
+
+# Values go through the environment, so that spaces and quotes in them stay as they are.
+export SRC BACKEND SEED ONLY JSON HTML HW FROM TO
+argument = $(if $($1),"$$$1")
+option = $(if $($1),$2="$$$1")
+needs = $(if $($1),,$(error $1 is missing. Try: $2))
+
+FILE = $(call argument,SRC)
+ON = $(call option,BACKEND,--backend)
+CASES = $(call option,ONLY,--only)
+CHECK = $(FILE) $(ON) $(CASES) $(call option,SEED,--seed) $(call option,JSON,--json) \
+        $(call option,HTML,--html) $(ARGS)
+
+define HELP
+Assignments: $(ASSIGNMENTS). Below, hw stands for any of them.
+
+For students
+  make hw            Grade your file: on a GPU if one works, else on the emulator
+      SRC=file.cu      another file           ONLY=glob      only some cases
+      BACKEND=gpu|cpu  choose where           SEED=n         repeat a grading's inputs
+      HTML=page.html   also write a page      JSON=file      also write the result
+  make hw-watch      Grade it again at every save
+  make hw-bin        Build a stand-alone program in build/, for cuda-gdb and Nsight Compute
+  make hw-profile    Grade it on a GPU, and add Nsight Compute's counters
+  make editor        Write compile_commands.json, so that your editor understands CUDA
+  make doctor        Check this machine, with a fix for each problem
+
+For instructors
+  make grade HW=hw FROM=zip-or-folder TO=folder    Grade a class
+  make handout HW=hw TO=folder                     Write the students' copy
+  make verify [HW=hw]                              Prove that an assignment is sound
+  make bench [HW=hw] [ONLY=glob] [JSON=file]       Time every rung beside its yardstick
+  make test, make lint                             Test Warpgrade itself
+
+ARGS='...' passes further options. `scripts/warpgrade --help` lists all commands.
+endef
+export HELP
+
+.SILENT:
+.PHONY: help editor doctor grade handout verify bench test lint \
+        $(foreach suffix,-watch -bin -profile,$(ASSIGNMENTS:=$(suffix))) $(ASSIGNMENTS)
+
+help:
+	echo "$$HELP"
+
+# Status 1 is a grade other than a pass, which is no failure of make.
+$(ASSIGNMENTS):
+	$(WARPGRADE) check $@ $(CHECK) || test $$? = 1
+
+$(ASSIGNMENTS:=-watch): %-watch:
+	$(WARPGRADE) check $* --watch $(CHECK)
+
+$(ASSIGNMENTS:=-bin): %-bin:
+	$(WARPGRADE) build $* $(FILE) $(ON) $(ARGS)
+
+$(ASSIGNMENTS:=-profile): %-profile:
+	$(WARPGRADE) profile $* $(FILE) $(CASES) $(ARGS)
+
+editor doctor:
+	$(WARPGRADE) $@ $(ARGS)
+
+grade:
+	$(foreach name,HW FROM TO,$(call needs,$(name),make grade HW=name FROM=class.zip TO=out))
+	$(WARPGRADE) grade "$$HW" "$$FROM" "$$TO" $(ON) $(call option,SEED,--seed) $(ARGS)
+
+handout:
+	$(foreach name,HW TO,$(call needs,$(name),make handout HW=name TO=folder))
+	$(WARPGRADE) handout "$$HW" "$$TO" $(ARGS)
+
+verify:
+	$(WARPGRADE) verify $(call argument,HW) $(ON) $(ARGS)
+
+bench:
+	$(WARPGRADE) bench $(call argument,HW) $(FILE) $(CASES) $(call option,JSON,--json) \
+	    --plot build/bench.png $(ARGS)
+
+test:
+	bash scripts/test.sh $(ARGS)
+
+lint:
+	bash scripts/lint.sh

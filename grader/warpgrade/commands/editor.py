@@ -1,0 +1,29 @@
+import json
+
+from warpgrade import assignment as assignments
+from warpgrade.compiler import STANDARD
+from warpgrade.emulator.toolchain import INCLUDE
+from warpgrade.paths import COMMON, course_root
+from warpgrade.result import write_whole
+
+_CLANG = (
+    *("clang++", "-x", "cuda", "--cuda-host-only", "-nocudainc", "-nocudalib", STANDARD),
+    *("-Wno-unknown-cuda-version", "-Xclang", "-fcuda-allow-variadic-functions", "-D__CUDACC__"),
+    *("-isystem", str(INCLUDE), f"-I{COMMON}", "-include", str(COMMON / "editor" / "clang_cuda.h")),
+)
+
+
+def command() -> None:
+    """Write compile_commands.json, with which editors understand the kernel files."""
+    root = course_root()
+    entries = [
+        {
+            "directory": str(root),
+            "file": str(file),
+            "arguments": [*_CLANG, f"-I{assignment.folder}", "-c", str(file)],
+        }
+        for assignment in map(assignments.load, assignments.available())
+        for file in (assignment.skeleton, *sorted(assignment.solutions.rglob("*.cu")))
+    ]
+    write_whole(root / "compile_commands.json", json.dumps(entries, indent=2) + "\n")
+    print(f"Wrote {root / 'compile_commands.json'}. clangd finds it there.")

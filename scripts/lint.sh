@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Runs every linter over the tracked files, or those under the given paths, and reports all that fail.
+# shellcheck disable=SC2317  # It takes functions that are passed by name for dead code.
+set -eu
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+# Formatting differs between releases, and older clang-tidy cannot read CUDA 13's headers.
+find_clang_tools() {
+  for suffix in "-22" ""; do
+    has "clang-format$suffix" && [[ $("clang-tidy$suffix" --version 2>&1) == *"version 22."* ]] &&
+      return
+  done
+  false
+}
+need "clang-format-22 clang-tidy-22" "clang-format=22 clang-tools=22" find_clang_tools
+need shellcheck shellcheck has shellcheck
+need_emulator
+need_python_packages lint instructor plot watch
+cd "$ROOT"
+
+files=$(git ls-files -- "$@")
+status=0
+
+# lint PATTERN COMMAND...: gives the command the files whose paths match.
+lint() { grep -E "$1" <<<"$files" | xargs -r -d '\n' "${@:2}" || status=1; }
+
+tidy() {
+  lint "$1" -P "$(nproc)" -I{} "clang-tidy$suffix" --quiet {} -- -std=c++17 -Icommon \
+    -idirafter "$TOOLS/include" -fno-caret-diagnostics "${@:2}"
+}
+
+lint '\.py$' "$PYTHON" -m ruff check
+lint '\.py$' "$PYTHON" -m ruff format --check
+"$PYTHON" -m mypy || status=1
+lint '\.sh$|^scripts/warpgrade$|^\.ci/run$' shellcheck --external-sources
+lint '\.(h|cpp|cu)$' "clang-format$suffix" --dry-run --Werror
+tidy '^(common/(emulator|jail)|tests)/.*\.cpp$' -Icommon/emulator/include
+if has nvcc; then
+  toolkit=$(dirname "$(dirname "$(realpath "$(command -v nvcc)")")")
+  mapfile -t folders < <(git ls-files '*.h' '*.cu' ':!common' | sed 's|/[^/]*$||; s|^|-iquote|' | uniq)
+  tidy '\.cu$|^common/harness/.*\.cpp$' -x cuda --cuda-host-only -nocudalib --cuda-gpu-arch=sm_90a \
+    "--cuda-path=$toolkit" -isystem "$toolkit/include/cccl" -Wno-unknown-cuda-version \
+    -DWG_GPU=1 -DWG_JUDGE=1 -DWG_RUNNER=1 -include common/editor/clang_gaps.h "${folders[@]}"
+else
+  echo "clang-tidy leaves out CUDA sources, for want of the toolkit's headers."
+fi
+exit $status

@@ -1,0 +1,85 @@
+#!/usr/bin/env bash
+# Sourced by the other scripts. It uses what is installed, fetches what is missing, and otherwise
+# prints the command to run. With everything present it needs no network.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+TOOLS=$ROOT/.tools
+VENV=$ROOT/.venv
+export PATH=$PATH:$TOOLS/bin
+export PYTHONPATH=$ROOT/grader${PYTHONPATH:+:$PYTHONPATH}
+
+fail() {
+  printf 'warpgrade: %s\n' "$1" >&2
+  exit 2
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# Runs a fetch, after any other in this checkout. Its output is shown only if it fails.
+fetch() {
+  local what=$1 output
+  shift
+  echo "Fetching $what ..." >&2
+  output=$(flock "$ROOT/scripts" "$@" 2>&1) || { tail -n 5 <<<"$output" >&2 && false; }
+}
+
+# install_package DEBIAN_NAMES CONDA_NAMES: through apt as root, or else from conda-forge.
+install_package() {
+  local -a names
+  local conda verb=create
+  if ((EUID == 0)) && has apt-get; then
+    read -ra names <<<"$1"
+    fetch "$1" env DEBIAN_FRONTEND=noninteractive bash -c \
+      'apt-get update -q; apt-get install -qy --no-install-recommends "$@"' - "${names[@]}"
+    return
+  fi
+  read -ra names <<<"$2"
+  [[ -d $TOOLS/conda-meta ]] && verb=install
+  conda=$(command -v micromamba mamba conda | head -n 1)
+  [[ $conda && $2 ]] &&
+    fetch "$2" "$conda" "$verb" -qy -p "$TOOLS" --override-channels -c conda-forge "${names[@]}"
+}
+
+# need DEBIAN_NAMES CONDA_NAMES TEST...: makes the test succeed, or ends the script.
+need() {
+  "${@:3}" || { install_package "$1" "$2" && "${@:3}"; } ||
+    fail "$1 is missing. Install it with: sudo apt install $1"
+}
+
+has_boost() {
+  [[ -e $TOOLS/lib/libboost_context.so ]] ||
+    [[ $("${CXX:-g++}" -print-file-name=libboost_context.so) == /* ]]
+}
+
+need_emulator() { need libboost-context-dev libboost-devel has_boost; }
+
+# Sets PYTHON to the first that is new enough.
+find_python() {
+  for PYTHON in "$VENV/bin/python" python3 python3.{14,13,12,11} "$TOOLS/bin/python3"; do
+    "$PYTHON" -SI -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && return
+  done
+  false
+}
+
+# install_python_packages EXTRA...: those of pyproject.toml's that are missing go into .venv.
+install_python_packages() {
+  local -a missing
+  mapfile -t missing < <("$PYTHON" "$ROOT/scripts/missing_packages.py" "$@")
+  ((${#missing[@]})) || return 0
+  if [[ ! -x $VENV/bin/pip ]]; then
+    "$PYTHON" -c 'import ensurepip' 2>/dev/null || install_package python3-venv python ||
+      fail "Python's venv module is missing. Install it with: sudo apt install python3-venv"
+    "$PYTHON" -c 'import ensurepip' 2>/dev/null || PYTHON=$TOOLS/bin/python3
+    fetch "a Python environment" "$PYTHON" -m venv --system-site-packages "$VENV" || return
+    PYTHON=$VENV/bin/python
+  fi
+  fetch "${missing[*]}" "$PYTHON" -m pip install --quiet --retries 1 "${missing[@]}"
+}
+
+need_python_packages() {
+  install_python_packages "$@" || fail "Some Python packages are missing. With a network, run: \
+$PYTHON -m pip install $("$PYTHON" "$ROOT/scripts/missing_packages.py" "$@" | xargs)"
+}
+
+need g++ "" has "${CXX:-g++}"
+need python3.11 python find_python
