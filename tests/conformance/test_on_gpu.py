@@ -19,11 +19,18 @@ LOCATED = [
 ]
 
 
+def name_of(case):
+    return f"{case.name}-{case.on_gpu or 'clean'}"
+
+
 @pytest.fixture(scope="module")
-def runs():
+def runs(request):
+    """The runs of all selected cases, made in parallel."""
     if probe.gpus()[0].capability < (8, 0):
         pytest.skip("warp reductions and asynchronous copies need compute capability 8.0")
-    return on_gpu.run_cases(suite.CASES)
+    tests = [item for item in request.session.items if item.path == request.path]
+    chosen = {test.callspec.params["case"] for test in tests if hasattr(test, "callspec")}
+    return on_gpu.run_cases([case for case in suite.CASES if case in chosen])
 
 
 @pytest.mark.nvcc
@@ -32,7 +39,7 @@ def test_nvcc_accepts_every_case():
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("case", RUN, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", RUN, ids=name_of)
 def test_verdict_and_values(runs, case):
     statuses = {"crash": -signal.SIGSEGV, **dict.fromkeys(on_gpu.TOOLS, on_gpu.OBJECTED)}
     for tool in on_gpu.tools_for(case):
@@ -42,7 +49,7 @@ def test_verdict_and_values(runs, case):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("case", LOCATED, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", LOCATED, ids=name_of)
 def test_the_sanitizer_finds_the_same_kind_on_the_same_line(runs, case):
     (expected,) = case.findings
     # To a GPU, host memory is just out of bounds.
