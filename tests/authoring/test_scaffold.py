@@ -1,5 +1,7 @@
 """`warpgrade init` and `warpgrade new`."""
 
+import re
+
 import pytest
 
 from warpgrade import assignment, ladder
@@ -45,6 +47,14 @@ def test_new_works_from_any_folder_of_the_course(warpgrade, course, monkeypatch)
 def test_new_refuses_a_name_that_cannot_be_a_file_and_a_target(warpgrade, course, name):
     with pytest.raises(UsageError, match="cannot name an assignment"):
         warpgrade("new", name)
+
+
+def test_new_refuses_the_makefiles_own_targets(warpgrade, course):
+    rules = re.findall(r"^([a-z ]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    assert "help" in rules
+    for target in " ".join(rules).split():
+        with pytest.raises(UsageError, match="already does something else"):
+            warpgrade("new", target)
 
 
 def test_new_overwrites_nothing(warpgrade, course):

@@ -12,6 +12,8 @@ PARTS = ("assignments", "solutions")
 TEMPLATE = Path(__file__).with_name("template")
 TEMPLATE_NAME = "example"
 LONGEST_NAME = 40
+# An assignment's name is a target of the Makefile, and these are its other targets.
+RESERVED = ("bench", "doctor", "editor", "grade", "handout", "help", "lint", "test", "verify")
 
 
 def make_course(folder: Path) -> None:
@@ -33,6 +35,8 @@ def add_assignment(name: str) -> list[Path]:
             f"{name!r} cannot name an assignment. Use a letter and then letters, digits or _, "
             f"{LONGEST_NAME} at most, as in hw6 or prefix_sum."
         )
+    if name in RESERVED:
+        raise UsageError(f"`make {name}` already does something else. Choose another name.")
     course = course_root()
     if not Path.cwd().is_relative_to(course):
         raise UsageError("This folder is not in a course. Make one with `warpgrade init`.")
