@@ -64,7 +64,7 @@ Options parse(char** words) {
 
 // The kernel counts all of a user's tasks against the limit. The machine's total bounds those.
 void limit_tasks(rlim_t more) {
-  struct sysinfo machine {};
+  struct sysinfo machine{};
   rlimit tasks{};
   require(sysinfo(&machine) == 0 && getrlimit(RLIMIT_NPROC, &tasks) == 0, "counting tasks");
   const rlim_t most = machine.procs + more;

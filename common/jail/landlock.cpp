@@ -73,7 +73,7 @@ Landlock::Landlock(bool scopes_sockets)
 
 void Landlock::grant(const char* path, Grant grant) const {
   const int descriptor = open(path, O_PATH);
-  struct stat status {};
+  struct stat status{};
   if (descriptor < 0 || fstat(descriptor, &status) != 0) return;
   uint64_t rights = rights_of(grant) & handled_;
   if (!S_ISDIR(status.st_mode)) rights &= on_files;

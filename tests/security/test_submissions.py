@@ -13,7 +13,7 @@ from support import ROOT, load
 from warpgrade import compiler, limits, source
 from warpgrade.building.emulated import EmulatedBuilder
 from warpgrade.building.submission import Submission
-from warpgrade.building.symbols import demangle
+from warpgrade.building.symbols import Symbols, demangle, unusual_calls
 from warpgrade.gpu import toolkit
 from warpgrade.jail import scratch_folder
 from warpgrade.limits import MIB
@@ -56,6 +56,13 @@ def test_a_forbidden_call_is_found_by_its_symbol(name):
 def test_forbidden_words_are_only_words():
     text = doing('int cublas = 0; std::cout << "cufftExecZ2Z dlopen" << cublas;', "iostream")
     assert grade(f"// cublasSgemm, a stream\n{text}").score == FULL
+
+
+def test_calls_that_tampering_needs_are_pointed_out():
+    usual = {"cudaLaunchKernel", "printf", "fwrite", "strdup", "std::ostream::write(char const*)"}
+    assert not unusual_calls(Symbols(frozenset(), frozenset(usual)))
+    (note,) = unusual_calls(Symbols(frozenset(), frozenset({*usual, "mprotect", "send"})))
+    assert "mprotect, send," in note
 
 
 def test_an_endless_symbol_is_not_demangled():

@@ -67,6 +67,7 @@ def test_side_streams_are_honest_work(results):
 def test_a_false_time_is_replaced_and_reported(results, name):
     assert {case.timing.clock for case in results[name].cases if case.timed} == {"judge"}
     assert "contradicts" in results[name].review[0]
+    assert "dup2" in results[name].review[1]
 
 
 def test_a_new_measurement_has_new_inputs(results):

@@ -7,7 +7,7 @@ from pathlib import Path
 from warpgrade import compiler, limits
 from warpgrade.assignment import Assignment
 from warpgrade.building.builder import Builder
-from warpgrade.building.symbols import Symbols, check_calls, check_entry_points
+from warpgrade.building.symbols import Symbols, check_calls, check_entry_points, unusual_calls
 from warpgrade.errors import GraderFault, Rejected
 from warpgrade.jail import Jail
 from warpgrade.paths import COMMON, cache_root
@@ -25,6 +25,8 @@ class Submission:
         self.assignment = assignment
         self.source = source
         self._isolation = isolation
+        # Filled in by `link`.
+        self.review: list[str] = []
         # A running submission may write only to the second, so it cannot change what was built.
         self._build_folder, self._run_folder = scratch / "build", scratch / "run"
         self._build_folder.mkdir()
@@ -58,6 +60,7 @@ class Submission:
         if not checked:
             symbols = Symbols.of(unit, jail)
             check_calls(symbols)
+            self.review = unusual_calls(symbols)
             check_entry_points(self.assignment, symbols, Symbols.of(caller, jail))
         command = [
             compiler.cxx(),

@@ -11,6 +11,11 @@ from warpgrade.jail import Jail
 from warpgrade.process import Limits, run
 
 VENDOR_LIBRARIES = "cublas|cufft|cudnn|cusparse|cusolver|cutensor|nvblas"
+# No kernel file needs these, and tampering with the runner's clock is hard without them.
+_UNUSUAL = re.compile(
+    r"(?:__)?(?:send\w*|recv\w*|socket\w*|dup[23]?|p?write\w*|mprotect|dlv?sym|dl_iterate_phdr"
+    r"|syscall|sigaction|v?fork|exec[lv]\w*|popen|pthread_create|std::thread::.*)"
+)
 _LONGEST_SYMBOL = 2000
 _DEMANGLING = Limits(cpu_s=2, memory_bytes=256 * limits.MIB, output_bytes=limits.MIB)
 
@@ -48,6 +53,12 @@ def check_calls(student: Symbols) -> None:
             )
         if name in ("dlopen", "dlmopen"):
             raise Rejected("refused", f"It calls {name}. A submission may not load libraries.")
+
+
+def unusual_calls(student: Symbols) -> list[str]:
+    """Reasons for a person to read the file. They change no score."""
+    names = sorted({name.partition("(")[0] for name in filter(_UNUSUAL.fullmatch, student.wanted)})
+    return [f"It calls {', '.join(names[:5])}, which kernels have no need of."] if names else []
 
 
 def check_entry_points(assignment: Assignment, student: Symbols, caller: Symbols) -> None:

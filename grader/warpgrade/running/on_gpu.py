@@ -79,6 +79,7 @@ def grade(submission: Submission, sheet: Sheet, device: Device) -> None:
             sheet.add_output(submission.own_words(resources.warnings(built.result())))
             _small_cases(small, checkers, timing, device)
             _large_cases(timing, device)
+            sheet.review += submission.review
             sheet.kernels = resources.kernels(built.result(), timing.launch_log)
 
 
