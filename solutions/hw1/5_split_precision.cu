@@ -200,9 +200,10 @@ __global__ void __launch_bounds__(split_threads)
     const auto round = [](float value) { return __float2half(value); };
     store_parts<__half>(values, round, space.slabs + position * slab_bytes, line, quarter);
   } else {
-    char* slab = space.slabs + (2 * position + quarter / 2) * slab_bytes;
-    store_parts<float>(values, round_to_tf32, slab, line, quarter % 2 * 2);
-    store_parts<float>(values + 4, round_to_tf32, slab, line, quarter % 2 * 2 + 1);
+    // This shuffles k, which does no harm, since A and B are shuffled alike.
+    char* slabs = space.slabs + 2 * position * slab_bytes;
+    store_parts<float>(values, round_to_tf32, slabs, line, quarter);
+    store_parts<float>(values + 4, round_to_tf32, slabs + slab_bytes, line, quarter);
   }
 }
 
@@ -224,6 +225,12 @@ struct alignas(1024) Ring {
 __device__ void wait(uint64_t& barrier, unsigned parity) {
   while (!ptx::mbarrier_try_wait_parity(&barrier, parity)) {
   }
+}
+
+// One lane speaks for its warp, once all of them have finished reading.
+__device__ void release(uint64_t& barrier) {
+  __syncwarp();
+  if (threadIdx.x % 32 == 0) ptx::mbarrier_arrive(&barrier);
 }
 
 __host__ __device__ int tile_count(int n, int width) {
@@ -265,11 +272,10 @@ using Sums = float[64];
 using Fragment = unsigned[4];
 
 // clang-format off
-#define EIGHT_OPERANDS(d, i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), \
-                             "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), "+f"(d[i + 7])
-#define SUM_OPERANDS(d) \
-  EIGHT_OPERANDS(d, 0), EIGHT_OPERANDS(d, 8), EIGHT_OPERANDS(d, 16), EIGHT_OPERANDS(d, 24), \
-  EIGHT_OPERANDS(d, 32), EIGHT_OPERANDS(d, 40), EIGHT_OPERANDS(d, 48), EIGHT_OPERANDS(d, 56)
+#define TWO_SUMS(i) "+f"(sums[i]), "+f"(sums[(i) + 1])
+#define EIGHT_SUMS(i) TWO_SUMS(i), TWO_SUMS((i) + 2), TWO_SUMS((i) + 4), TWO_SUMS((i) + 6)
+#define ALL_SUMS EIGHT_SUMS(0), EIGHT_SUMS(8), EIGHT_SUMS(16), EIGHT_SUMS(24), \
+                 EIGHT_SUMS(32), EIGHT_SUMS(40), EIGHT_SUMS(48), EIGHT_SUMS(56)
 #define WGMMA(shape_and_types, options) \
   asm volatile("wgmma.mma_async.sync.aligned." shape_and_types \
       " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15," \
@@ -277,14 +283,14 @@ using Fragment = unsigned[4];
       " %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47," \
       " %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}," \
       " {%64, %65, %66, %67}, %68, %69, " options ";" \
-      : SUM_OPERANDS(sums) \
+      : ALL_SUMS \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(keep ? 1 : 0))
 // clang-format on
 
 // Starts sums = a * b, or with `keep` sums += a * b.
 template <Format format, bool keep = true>
 __device__ void start_product(Sums& sums, const Fragment& a, uint64_t b) {
-  if constexpr (format == fp16) {
+  if constexpr (format == fp16) {  // NOLINT(bugprone-branch-clone): the instructions differ
     WGMMA("m64n128k16.f32.f16.f16", "1, 1, 0");
   } else {
     WGMMA("m64n128k8.f32.tf32.tf32", "1, 1");
@@ -315,7 +321,7 @@ __device__ void multiply_slab(Sums& sums, const Fragment (&a)[4], const char* b_
   start_product<format>(sums, a_high[1], b_high + 2);
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
   // Naming the sums here stops the compiler from reading them before they are ready.
-  asm volatile("wgmma.wait_group.sync.aligned 0;" : SUM_OPERANDS(sums)::"memory");
+  asm volatile("wgmma.wait_group.sync.aligned 0;" : ALL_SUMS::"memory");
 }
 
 // Each warp takes its 16 rows of A into registers, where they serve six or twelve products.
@@ -371,7 +377,7 @@ __device__ void consume(Ring<width>& ring, float* c, int n, const int* exponents
 #pragma unroll
       for (int i = 0; i < width; ++i) {
         multiply_slab<format>(sums, a, ring.slabs[stage][1 + i]);
-        if (i == width - 1 && threadIdx.x % 32 == 0) ptx::mbarrier_arrive(&ring.emptied[stage]);
+        if (i == width - 1) release(ring.emptied[stage]);
 #pragma unroll
         for (int j = 0; j < 64; ++j) totals[i][j] += sums[j];
       }

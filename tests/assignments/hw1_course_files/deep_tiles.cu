@@ -62,7 +62,7 @@ void gpuKernel(const float* const a, const float* const b, float* c, const int m
 	kernelFunc<<< getDimGrid(m,n), getDimBlock(m,n) >>>(ad, bd, cd, m, n);
 	timer.Stop();
 	*gpu_kernel_time = timer.Elapsed();
-	cout << "kernel: " << *gpu_kernel_time << " ms" << endl;
+	cout << "kernel: " << *gpu_kernel_time << " ms\n";
 	HANDLE_ERROR(cudaMemcpy(c, cd, n * n * sizeof(float), cudaMemcpyDeviceToHost));
 	HANDLE_ERROR(cudaFree(ad));
 	HANDLE_ERROR(cudaFree(bd));
