@@ -1,5 +1,5 @@
 // The twiddles are computed in float. Every product then has 7 good digits, not 16.
-// Verdict: wrong
+// Verdict: wrong low-precision
 // Caught on: cpu gpu
 // Only: shape=64 in-place
 #include <initializer_list>

@@ -1,5 +1,5 @@
 // The inverse divides by n, as in NumPy and MATLAB. This contract, like cuFFT, does not.
-// Verdict: wrong
+// Verdict: wrong scaled
 // Caught on: cpu gpu
 // Only: shape=64 in-place
 #include <initializer_list>

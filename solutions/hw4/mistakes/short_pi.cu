@@ -1,5 +1,5 @@
 // Pi is typed from memory. Its error of 4e-9 turns every twiddle a little too little.
-// Verdict: wrong
+// Verdict: wrong low-precision
 // Caught on: cpu gpu
 // Only: shape=64 in-place
 #include <initializer_list>

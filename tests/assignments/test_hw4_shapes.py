@@ -1,0 +1,83 @@
+"""hw4's rungs on shapes that the assignment's own cases leave out."""
+
+import ctypes
+import itertools
+import random
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from support import load
+from warpgrade import compiler, grading, ladder, source
+from warpgrade.gpu import toolkit
+
+HW4 = load("hw4")
+MOST_BITS = 26
+
+
+def shapes_of(bits):
+    """Every way to share 2^bits points among three sides."""
+    cuts = itertools.combinations_with_replacement(range(bits + 1), 2)
+    return [(2**low, 2 ** (high - low), 2 ** (bits - high)) for low, high in cuts]
+
+
+@pytest.fixture(scope="module")
+def plan_model(tmp_path_factory):
+    library = tmp_path_factory.mktemp("hw4") / "model.so"
+    model = Path(__file__).with_name("hw4_plan_model.cu")
+    # The model never runs the device code, so that is neither optimised nor assembled.
+    device = ["-arch=compute_90", "-Xcicc", "-O0"]
+    host = [compiler.STANDARD, "-ccbin", compiler.cxx(), "-O1", "-shared", "-Xcompiler", "-fPIC"]
+    command = [toolkit.find().nvcc, *device, *host, f"-I{HW4.folder}", model, "-o", library]
+    subprocess.run(command, check=True)
+    loaded = ctypes.CDLL(library)
+    loaded.fits.restype = ctypes.c_bool
+    return loaded
+
+
+@pytest.mark.nvcc
+def test_the_top_rung_has_a_plan_for_every_shape(plan_model):
+    shapes = [sides for bits in range(1, MOST_BITS + 1) for sides in shapes_of(bits)]
+    assert [sides for sides in shapes if not plan_model.fits(*sides)] == []
+
+
+@pytest.mark.nvcc
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(sides=st.integers(1, 17).map(shapes_of).flatmap(st.sampled_from), batch=st.integers(1, 3))
+@example(sides=(2**15, 1, 1), batch=2)
+@example(sides=(2**17, 1, 1), batch=1)
+def test_the_top_rungs_plans_agree_with_numpy(plan_model, sides, batch):
+    nx, ny, nz = sides
+    data = np.random.default_rng(4).uniform(-1, 1, (batch, nz, ny, 2 * nx)).view(np.complex128)
+    expected = np.fft.fftn(data, axes=(1, 2, 3))
+    plan_model.forward(*sides, batch, data.ctypes)
+    assert np.linalg.norm(data - expected) < 3e-15 * np.linalg.norm(expected)
+
+
+def drawn_cases():
+    draw = random.Random(4)
+    for bits in range(1, 25):
+        for sides in [(2**bits,), draw.choice(shapes_of(bits)[:-1])]:
+            words = (
+                f"shape={'x'.join(map(str, sides))} batch={draw.choice([3, 5]) if bits < 22 else 1}"
+                f" entry={draw.choice(['in-place', 'out-of-place'])}"
+                f" direction={draw.choice(['forward', 'inverse'])}"
+            )
+            yield replace(HW4.cases[0], name=words, parameters=words, kind="large")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("rung", ladder.rungs(HW4), ids=lambda rung: rung.path.stem)
+def test_a_rung_passes_at_every_size(rung):
+    if not rung.runs_on(grading.require_gpu().architecture):
+        pytest.skip(f"needs {rung.needs}")
+    cases = tuple(drawn_cases())
+    result = grading.grade(
+        replace(HW4, cases=cases), source.read(rung.path), grading.Options("gpu", 1)
+    )
+    assert [case.verdict for case in result.cases] == ["pass"] * len(cases), result.summary
