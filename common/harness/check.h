@@ -23,4 +23,10 @@ void check(Status status, const char* doing) {
   }
 }
 
+inline int device_attribute(cudaDeviceAttr which) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, 0), "asking the GPU for its limits");
+  return value;
+}
+
 }  // namespace wg

@@ -10,24 +10,18 @@ constexpr size_t copy_chunk_bytes = size_t{256} << 20;
 
 __global__ void do_nothing() {}
 
-double attribute(cudaDeviceAttr which) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, 0), "asking the GPU for its limits");
-  return value;
-}
-
 }  // namespace
 
 Record Referee::describe() {
-  stopwatch_.flush_cache();
-  cache_bytes_ = attribute(cudaDevAttrL2CacheSize);
+  stopwatch_.time_cold([] {});
+  cache_bytes_ = device_attribute(cudaDevAttrL2CacheSize);
   // The clock is in kHz, and memory moves data on both of its edges.
-  peak_bytes_per_ms_ =
-      2 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+  peak_bytes_per_ms_ = 2.0 * device_attribute(cudaDevAttrMemoryClockRate) *
+                       device_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
   return Record("ready")
-      .set("multiprocessors", attribute(cudaDevAttrMultiProcessorCount))
-      .set("clock_hz", 1e3 * attribute(cudaDevAttrClockRate))
-      .set("fp32_per_fp64", attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio))
+      .set("multiprocessors", device_attribute(cudaDevAttrMultiProcessorCount))
+      .set("clock_hz", 1e3 * device_attribute(cudaDevAttrClockRate))
+      .set("fp32_per_fp64", device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio))
       .set("peak_bytes_per_s", 1e3 * peak_bytes_per_ms_);
 }
 
@@ -83,8 +77,7 @@ double Referee::time_yardstick(const Problem& problem) {
     for_each(Place::device, copy_chunk_bytes / sizeof *words,
              [=] WG_BOTH(size_t i) { words[i] = random.bits(i); });
   }
-  stopwatch_.flush_cache();
-  const double milliseconds = stopwatch_.time(
+  const double milliseconds = stopwatch_.time_cold(
       [&] { problem.yardstick ? problem.yardstick() : copy_bytes(problem.work.bytes); });
   check(cudaGetLastError(), "running the yardstick");
   return milliseconds;

@@ -65,10 +65,10 @@ class Runner {
 
   float go(bool flush) {
     stage_.upload(host_);
-    if (flush) stopwatch_.flush_cache();
     // A copy from pageable memory may return early, and a non-blocking stream would not wait.
     check(cudaDeviceSynchronize(), "copying the case's buffers");
-    const float milliseconds = stopwatch_.time([this] { enter(call_, arguments_); });
+    const auto work = [this] { enter(call_, arguments_); };
+    const float milliseconds = flush ? stopwatch_.time_cold(work) : stopwatch_.time(work);
     check_call();
     stage_.download(host_);
     return milliseconds;

@@ -7,10 +7,18 @@ namespace wg {
 #if WG_GPU
 namespace {
 
-// Reads rather than writes: dirty lines would be written back during the timed call.
+constexpr int flush_block = 256;
+
+// Reads rather than writes: dirty lines would be written back during the timed call. Its blocks
+// fill the GPU from start to end, so that no other stream can begin ahead of the clock.
 __global__ void read_ballast(uint4* ballast, size_t count) {
-  const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i < count && __ldcg(&ballast[i]).x != 0) ballast[i].y = 0;
+  const size_t stride = size_t{gridDim.x} * flush_block;
+#pragma unroll 1
+  for (size_t i = size_t{blockIdx.x} * flush_block + threadIdx.x; i < count; i += stride) {
+    const uint4 read = __ldcg(&ballast[i]);
+    if ((read.x | read.y | read.z | read.w) != 0) ballast[i].x = 0;
+  }
+  __syncthreads();
 }
 
 }  // namespace
@@ -22,23 +30,28 @@ Stopwatch::~Stopwatch() {
   cudaFree(ballast_);
 }
 
-void Stopwatch::flush_cache() {
+void Stopwatch::start_flush() {
 #if WG_GPU
   if (ballast_ == nullptr) {
-    int cache_bytes = 0;
-    check(cudaDeviceGetAttribute(&cache_bytes, cudaDevAttrL2CacheSize, 0), "sizing L2");
-    ballast_bytes_ = size_t{3} * cache_bytes;
+    ballast_bytes_ = size_t{4} * device_attribute(cudaDevAttrL2CacheSize);
+    resident_threads_ = device_attribute(cudaDevAttrMultiProcessorCount) *
+                        device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
     check(cudaMalloc(&ballast_, ballast_bytes_), "allocating memory to flush L2 with");
     check(cudaMemset(ballast_, 0, ballast_bytes_), "clearing memory to flush L2 with");
   }
   // This fails, harmlessly, on GPUs that cannot pin lines.
   cudaCtxResetPersistingL2Cache();
   cudaGetLastError();
-  const size_t count = ballast_bytes_ / sizeof(uint4);
-  read_ballast<<<(count + 255) / 256, 256>>>(static_cast<uint4*>(ballast_), count);
+  read_ballast<<<resident_threads_ / flush_block, flush_block>>>(static_cast<uint4*>(ballast_),
+                                                                 ballast_bytes_ / sizeof(uint4));
   check(cudaGetLastError(), "flushing L2");
 #endif
-  check(cudaDeviceSynchronize(), "flushing L2");
+}
+
+float Stopwatch::time_cold(const std::function<void()>& work) {
+  check(cudaDeviceSynchronize(), "waiting for the GPU");
+  start_flush();
+  return time(work);
 }
 
 float Stopwatch::time(const std::function<void()>& work) {

@@ -15,16 +15,21 @@ class Stopwatch {
   Stopwatch(const Stopwatch&) = delete;
   Stopwatch& operator=(const Stopwatch&) = delete;
 
-  // Evicts everything from L2, pinned lines included, and waits until that is done.
-  void flush_cache();
-
   // Milliseconds from before `work` is called until every stream is idle.
   float time(const std::function<void()>& work);
 
+  // The same with nothing in L2, pinned lines included. The clock starts when the GPU has finished
+  // flushing. By then the host has had some 60 microseconds to make its first launches, so their
+  // latency, which varies from call to call and from machine to machine, is left out.
+  float time_cold(const std::function<void()>& work);
+
  private:
+  void start_flush();
+
   GpuTimer timer_;
   void* ballast_ = nullptr;
   size_t ballast_bytes_ = 0;
+  int resident_threads_ = 0;
 };
 
 inline double wall_ms() {

@@ -3,6 +3,5 @@
 
 extern "C" float warpgrade_time_call(void (*call)()) {
   static wg::Stopwatch stopwatch;
-  stopwatch.flush_cache();
-  return stopwatch.time(call);
+  return stopwatch.time_cold(call);
 }

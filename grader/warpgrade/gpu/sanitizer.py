@@ -9,13 +9,15 @@ from warpgrade.result import Finding
 TOOLS = {
     # Without padding, a read just past one buffer can land in the next and go unseen.
     "memcheck": ("--padding", "65536", "--report-api-errors", "no"),
-    "racecheck": (),
+    # Its analysis comes only at a kernel's end, which millions of hazards can put off for minutes.
+    "racecheck": ("--racecheck-report", "hazard"),
     # The harness copies outputs back whether or not they were written.
     "initcheck": ("--check-api-memory-access", "no"),
     "synccheck": (),
 }
 _PREFIX = "========="
 _WHO = re.compile(r"by (thread \(.*?\) in block \(.*?\))")
+_ACCESS = re.compile(r"(Read|Write) Thread (\(.*?\))")
 _WHERE = re.compile(r"is ([\d,]+ bytes (?:after|before)) the nearest allocation")
 
 
@@ -34,7 +36,9 @@ def has_whole_report(log: str) -> bool:
 
 def failure(log: str) -> str | None:
     """What the tool said if it could not do its work."""
-    said = re.search(rf"^{_PREFIX} (?:Internal Sanitizer )?Error: (?!Race)(.*)", log, re.MULTILINE)
+    said = re.search(
+        rf"^{_PREFIX} (?:Internal Sanitizer )?Error: (?!.*hazard)(.*)", log, re.MULTILINE
+    )
     return said[1] if said else None
 
 
@@ -48,22 +52,26 @@ def _findings(log: str, source_name: str) -> Iterator[Finding]:
         title = report.partition("\n")[0]
         lines = [int(n) for n in re.findall(rf"[ /]{re.escape(source_name)}:(\d{{1,9}})", report)]
         who = found[1].capitalize() if (found := _WHO.search(report)) else "A thread"
-        if "Race reported" in title or "hazard detected" in title:
-            yield _race(title, lines)
+        if "hazard detected" in title:
+            yield _race(title, report, lines)
         elif described := _describe(title, report, who):
             yield Finding(described[0], "error", described[1], lines[0] if lines else None)
 
 
-def _race(title: str, lines: list[int]) -> Finding:
-    line, other = [*lines, None, None][:2]
+def _race(title: str, report: str, lines: list[int]) -> Finding:
+    """A report names the earlier access and then the later one."""
+    line, other = [*lines[1::-1], None, None][:2]
     place = "this same line" if other == line else f"line {other}" if other else "another line"
     advice = (
-        "The threads of a warp need not run in step, so put __syncwarp() between the two."
-        if title.startswith("Warning")
-        else "Put __syncthreads() between the two."
+        "The threads of a warp need not run in step, so put __syncwarp() between them."
+        if "Warp Level" in title
+        else "Put __syncthreads() between them."
     )
-    access = "reads" if "between Read" in title else "writes"
-    message = f"A thread {access} shared memory here while another uses it on {place}. {advice}"
+    earlier, later, *_ = [*_ACCESS.findall(report), ("Write", ""), ("Write", "")]
+    message = (
+        f"Thread {later[1]} {later[0].lower()}s shared memory that thread {earlier[1]} "
+        f"{earlier[0].lower()}s on {place}, and nothing orders the two. {advice}"
+    )
     return Finding("race", "error", message, line, other)
 
 

@@ -88,6 +88,9 @@ class Sheet:
                 distinct.setdefault((each.kind, each.severity, lines), each)
         placed = {each.kind for each in distinct.values() if each.line}
         kept = [each for each in distinct.values() if each.line or each.kind not in placed]
+        # To initcheck, the padding that a stray read lands in is uninitialised too.
+        stray = {each.line for each in kept if each.kind == "out-of-bounds"}
+        kept = [e for e in kept if e.kind != "uninitialised-read" or e.line not in stray]
         kept.sort(key=lambda each: (each.severity != "error", each.line or 0))
         return tuple(kept[:_KEPT_FINDINGS])
 
