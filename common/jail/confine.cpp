@@ -18,7 +18,6 @@
 #include <sys/sysinfo.h>
 
 #include <csignal>
-#include <cstdlib>
 #include <optional>
 #include <string_view>
 
@@ -49,10 +48,10 @@ Options parse(char** words) {
     if (name == "--read") grant(Landlock::Grant::read);
     if (name == "--device") grant(Landlock::Grant::device);
     if (name == "--write") grant(Landlock::Grant::write);
-    if (name == "--user") options.user = std::atol(words[1]);
-    if (name == "--tasks") options.tasks = std::atol(words[1]);
+    if (name == "--user") options.user = number(words[1]);
+    if (name == "--tasks") options.tasks = number(words[1]);
     if (name == "--connect") options.connects = true;
-    if (name == "--report") options.report = std::atoi(words[1]);
+    if (name == "--report") options.report = number(words[1]);
     if (name == "--") {
       options.command = words + 1;
       break;

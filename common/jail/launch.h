@@ -1,4 +1,4 @@
-// What the two launchers share.
+// What the programs of this folder share.
 #pragma once
 
 #include <fcntl.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 namespace wg {
 
@@ -15,6 +16,11 @@ inline void require(bool worked, const char* what) {
   if (worked) return;
   std::perror(what);
   _exit(launch_failed);
+}
+
+// Zero for text that does not start with one.
+inline long long number(const char* text) {
+  return std::strtoll(text, nullptr, 10);
 }
 
 // As a shell reports it: 128 plus the number of a fatal signal.

@@ -11,8 +11,9 @@
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
+
+#include "jail/launch.h"
 
 namespace {
 
@@ -70,8 +71,8 @@ int main(int argc, char** argv) {
   expect(!opens(argv[1], O_WRONLY), "a file outside can be written");
   expect(symlink(argv[1], "link") != 0, "a link can be made");
   expect(!opens(command_line, O_RDONLY), "another process can be inspected");
-  expect(kill(std::atoi(argv[2]), 0) != 0, "another process can be signalled");
-  expect(!connects(std::atoi(argv[3])), "the network can be reached");
+  expect(kill(wg::number(argv[2]), 0) != 0, "another process can be signalled");
+  expect(!connects(wg::number(argv[3])), "the network can be reached");
   expect(std::strcmp(argv[4], "gpu") != 0 || gpu_works(), "the GPU cannot be used");
   return faults;
 }

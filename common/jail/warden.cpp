@@ -9,7 +9,6 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <cstdlib>
 #include <cstring>
 #include <initializer_list>
 
@@ -28,14 +27,14 @@ pid_t parent_of(pid_t process) {
   text[bytes > 0 ? bytes : 0] = '\0';
   // "pid (name) state parent ...", where the name may hold anything, brackets too.
   const char* name_end = std::strrchr(text, ')');
-  return name_end != nullptr ? std::atoi(name_end + std::strlen(") S ")) : 0;
+  return name_end != nullptr ? number(name_end + std::strlen(") S ")) : 0;
 }
 
 void kill_children() {
   DIR* processes = opendir("/proc");
   require(processes != nullptr, "/proc");
   while (const dirent* entry = readdir(processes)) {
-    const pid_t process = std::atoi(entry->d_name);
+    const pid_t process = number(entry->d_name);
     if (process <= 0 || parent_of(process) != getpid()) continue;
     kill(-process, SIGKILL);  // its group, if it leads one
     kill(process, SIGKILL);
@@ -103,10 +102,10 @@ int main(int argc, char** argv) {
     sigprocmask(SIG_SETMASK, &inherited, nullptr);
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    wg::limit_command(std::atoll(argv[2]));
-    wg::become(argv + 4, std::atoi(argv[3]));
+    wg::limit_command(wg::number(argv[2]));
+    wg::become(argv + 4, wg::number(argv[3]));
   }
-  const int code = wg::watch(command, std::atoi(argv[1]), events);
+  const int code = wg::watch(command, wg::number(argv[1]), events);
   kill(-command, SIGKILL);  // one stroke, which no amount of forking outruns
   wg::end_descendants();
   return code;

@@ -103,7 +103,7 @@ bool nests_folders(int depth) {
 }
 
 bool works(std::string_view action, const char* target) {
-  const int number = std::atoi(target);
+  const int number = std::strtol(target, nullptr, 10);
   if (action == "read") return open(target, O_RDONLY) >= 0;
   if (action == "write") return write(open(target, O_WRONLY), "!", 1) == 1;
   if (action == "create") return open(target, O_WRONLY | O_CREAT, 0600) >= 0;

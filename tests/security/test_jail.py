@@ -89,6 +89,11 @@ def test_a_library_path_does_not_show_the_home_folder(method, works, canary, mon
     assert not works(method, "read", canary)
 
 
+def test_an_instructor_can_show_more_folders(method, works, canary, monkeypatch):
+    monkeypatch.setenv("WARPGRADE_JAIL_SHOW", str(canary.parent))
+    assert works(method, "read", canary)
+
+
 def test_folders_may_be_named_through_links(method, attempt, canary, tmp_path):
     (tmp_path / "réel dir").mkdir()
     (tmp_path / "scratch").symlink_to("réel dir")

@@ -36,6 +36,7 @@ def prove(method: str, gpu: bool) -> None:
             lines.append(f"  {each}: {found}. To fix it, see what `warpgrade doctor` says.")
         else:
             lines.append(f"  {each}: {found}. To fix it, {fix}.")
+    lines.append("If the compiler misses files, list their folders in WARPGRADE_JAIL_SHOW.")
     lines.append("On a disposable machine that holds no secrets, pass --isolation none.")
     raise GraderFault("\n".join(lines))
 

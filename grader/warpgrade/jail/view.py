@@ -74,6 +74,7 @@ def _system(gpu: bool) -> list[Path]:
         *_matching(_TOP, _SYSTEM + (_GPU_HARDWARE if gpu else _HARDWARE)),
         # Clusters name their compilers' and drivers' libraries here.
         *set(search_path("LD_LIBRARY_PATH")).difference(_private()),
+        *search_path("WARPGRADE_JAIL_SHOW"),
         cxx,
     ]
 
