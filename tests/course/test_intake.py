@@ -1,5 +1,6 @@
 """From a download to one file, or one stated problem, for each student."""
 
+import gzip
 import os
 import unicodedata
 import zipfile
@@ -294,6 +295,13 @@ def test_size_and_count_limits(take_one, monkeypatch, pack):
     assert "2 MiB" in take_one({"a.zip": large})[0].review[0]
     many = pack({"bmm.cu": NAIVE} | {f"{number}.txt": "" for number in range(20)})
     assert "more than 20 files" in take_one({"a.zip": many})[0].review[0]
+
+
+def test_the_size_limit_covers_all_archives_together(take_one, monkeypatch):
+    monkeypatch.setattr(archives, "UNPACKED_BYTES", 2 << 20)
+    padding = gzip.compress(bytes(1 << 20))
+    submission, _ = take_one({f"{number}.tgz": padding for number in range(3)} | {"bmm.cu": NAIVE})
+    assert submission.review == ("The archives unpack to more than 2 MiB.",)
 
 
 def test_download_with_an_escaping_path_is_refused(tmp_path):

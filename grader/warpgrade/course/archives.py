@@ -83,13 +83,33 @@ class Entry:
             return stream.read(SOURCE_BYTES + 1)
 
 
+class _Scratch:
+    """Unnamed temporary files that share one size limit, and last until `stack` closes."""
+
+    def __init__(self, stack: contextlib.ExitStack, limit: int) -> None:
+        self.stack = stack
+        self._limit = limit
+        self._used = 0
+
+    def copy(self, stream: IO[bytes]) -> IO[bytes]:
+        copy = self.stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        while chunk := stream.read(MIB):
+            self._used += copy.write(chunk)
+            if self._used > self._limit:
+                raise Refused(f"The archives unpack to more than {self._limit // MIB:,} MiB.")
+        copy.seek(0)
+        return copy
+
+
 def list_download(path: Path, stack: contextlib.ExitStack, skip: Iterable[Path]) -> list[Entry]:
     """The files of a folder or an archive, which can be read until `stack` closes."""
     with _refusing(str(path)):
         if path.is_dir():
             entries = _folder(path.resolve(), (), {each.resolve() for each in skip})
         else:
-            entries = _archive(stack.enter_context(path.open("rb")), stack, DOWNLOAD_BYTES)
+            entries = _archive(
+                stack.enter_context(path.open("rb")), _Scratch(stack, DOWNLOAD_BYTES)
+            )
         return [entry for entry in entries if not _is_litter(entry)]
 
 
@@ -97,7 +117,7 @@ class Unpacker:
     """Opens the archives among one student's files, within the limits."""
 
     def __init__(self, stack: contextlib.ExitStack) -> None:
-        self._stack = stack
+        self._scratch = _Scratch(stack, UNPACKED_BYTES)
         self._files = 0
         self._bytes = 0
 
@@ -119,8 +139,7 @@ class Unpacker:
         if depth == NESTING:
             raise Refused(f"{entry.path} is nested in more than {NESTING} archives.")
         with entry.open() as stream:
-            copy = _spool(stream, self._stack, UNPACKED_BYTES)
-            for inner in _archive(copy, self._stack, UNPACKED_BYTES):
+            for inner in _archive(self._scratch.copy(stream), self._scratch):
                 yield from self.expand(inner.under(*entry.parts, *inner.parts), depth + 1)
 
 
@@ -168,29 +187,19 @@ def _open_plain(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _archive(stream: IO[bytes], stack: contextlib.ExitStack, limit: int) -> Iterator[Entry]:
+def _archive(stream: IO[bytes], scratch: _Scratch) -> Iterator[Entry]:
     """Goes by the first bytes, since people rename archives."""
     magic = stream.read(8)
     stream.seek(0)
     if magic.startswith(b"PK"):
-        return _zip(stack.enter_context(zipfile.ZipFile(stream)))
+        return _zip(scratch.stack.enter_context(zipfile.ZipFile(stream)))
     for start, decompress in _DECOMPRESSORS.items():
         if magic.startswith(start):
-            stream = _spool(decompress(stream), stack, limit)
+            stream = scratch.copy(decompress(stream))
     try:
-        return _tar(stack.enter_context(tarfile.TarFile(fileobj=stream)))
+        return _tar(scratch.stack.enter_context(tarfile.TarFile(fileobj=stream)))
     except tarfile.ReadError as error:
         raise ValueError("it is not a zip or tar archive") from error
-
-
-def _spool(stream: IO[bytes], stack: contextlib.ExitStack, limit: int) -> IO[bytes]:
-    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    while chunk := stream.read(MIB):
-        copy.write(chunk)
-        if copy.tell() > limit:
-            raise ValueError(f"it is larger than the limit of {limit // MIB} MiB")
-    copy.seek(0)
-    return copy
 
 
 def _parts(name: str, is_folder: bool) -> tuple[str, ...]:
