@@ -1,32 +1,35 @@
-// Rung 5: a kernel for each operation, and tiles that fit any layout.
+// Rung 5: a plan for each layout, and a kernel for each operation.
 //
-// Rung 4 is fast on the layouts that it foresees. This one sorts the dimensions first, and then
-// needs only three patterns, in each of which a thread starts several loads before it uses one:
+// Rung 4 is fast on the layouts that it foresees. Here md_plan sorts the dimensions and picks one
+// of three patterns, in each of which a thread starts several loads before it uses one:
 //
 //   streams  all operands run the same way, so threads simply take the indices in order;
-//   tiles    an input is transposed or repeated. A tile's sides are whole groups of dimensions, so
-//            sixteen short ones coalesce as well as two long ones, and a repeated input is fetched
-//            (and for a unary operation, evaluated) once a tile;
+//   tiles    an input is transposed, or is repeated and worth fetching or evaluating only once. A
+//            tile's sides are whole groups of dimensions, so sixteen short ones coalesce as well
+//            as two long ones;
 //   sums     a block is a rectangle of outputs by terms, turned so that the loads coalesce.
 //
 // The operation is a template parameter: zadd does not pay for the registers of zpow. The price is
-// compile time, since there are three kernels for each operation.
+// compile time, since there are two kernels for each operation.
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <utility>
 
 #include "mdops.h"
 
-constexpr unsigned block_threads = 256;
-constexpr int stream_elements = 4;     // for a thread
-constexpr int tile_bits = 11;          // a tile has 2^11 elements,
-constexpr int tile_row_bits = 5;       // in 2^5 rows if the layout allows it
-constexpr int sum_loads = 4;           // terms that a thread fetches at a time
-constexpr unsigned sum_terms = 16;     // terms for a thread, if the sum is long enough
-constexpr unsigned sum_blocks = 4096;  // with fewer, long sums are cut into slices
-constexpr int tile_elements = (1 << tile_bits) / block_threads;  // for a thread
+constexpr int block_bits = 8;
+constexpr unsigned block_threads = 1 << block_bits;
 constexpr unsigned warp_threads = 32;
+constexpr unsigned sector_elements = 4;  // memory moves in sectors of 32 bytes
 
 // ---- Arithmetic
+
+constexpr float pi = 3.14159265F;
+
+__device__ float2 add(float2 a, float2 b) {
+  return {a.x + b.x, a.y + b.y};
+}
 
 __device__ float2 multiply(float2 a, float2 b) {
   return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x};
@@ -38,13 +41,41 @@ __device__ float2 exponential(float2 z) {
   return {expf(z.x) * cosine, expf(z.x) * sine};
 }
 
+// The contract keeps this in range, which saves the scaling that hypotf does.
+__device__ float squared_modulus(float2 z) {
+  return z.x * z.x + z.y * z.y;
+}
+
+// atan2f without its infinities and signed zeros, in half the instructions. The polynomial is a
+// minimax fit to atan t on [0, 1], good to 2e-8.
+__device__ float argument(float2 z) {
+  constexpr float coefficients[] = {0.00292068766F, -0.0163679104F, 0.0432118326F, -0.0755221248F,
+                                    0.106660038F,   -0.142110556F,  0.199937731F,  -0.333331525F};
+  const float larger = fmaxf(fabsf(z.x), fabsf(z.y));
+  const float t = larger == 0 ? 0 : __fdividef(fminf(fabsf(z.x), fabsf(z.y)), larger);
+  float series = 0;
+  for (const float coefficient : coefficients) series = series * (t * t) + coefficient;
+  float angle = t + t * (t * t) * series;
+  if (fabsf(z.y) > fabsf(z.x)) angle = pi / 2 - angle;
+  return copysignf(z.x < 0 ? pi - angle : angle, z.y);
+}
+
 __device__ float2 logarithm(float2 z) {
-  return {logf(hypotf(z.x, z.y)), atan2f(z.y, z.x)};
+  return {0.5F * logf(squared_modulus(z)), argument(z)};
+}
+
+// The exponent already has a rounding error in proportion to its size. These quicker functions
+// only add another of that kind.
+__device__ float2 power(float2 a, float2 b) {
+  const float2 exponent = multiply(b, logarithm(a));
+  float sine, cosine;
+  sincospif(exponent.y * (1 / pi), &sine, &cosine);
+  return {__expf(exponent.x) * cosine, __expf(exponent.x) * sine};
 }
 
 // The root's larger part comes from a sum that cannot cancel, and the other part from that.
 __device__ float2 square_root(float2 z) {
-  const float large = sqrtf(0.5F * (hypotf(z.x, z.y) + fabsf(z.x)));
+  const float large = sqrtf(0.5F * (sqrtf(squared_modulus(z)) + fabsf(z.x)));
   const float small = large == 0 ? 0 : 0.5F * fabsf(z.y) / large;
   return {z.x >= 0 ? large : small, copysignf(z.x >= 0 ? small : large, z.y)};
 }
@@ -68,18 +99,18 @@ __device__ float2 apply(Op op, float2 a, float2 b) {
   const bool b_is_zero = b.x == 0 && b.y == 0;
   // clang-format off
   switch (op) {
-    case Op::zadd: return {a.x + b.x, a.y + b.y};
+    case Op::zadd: return add(a, b);
     case Op::zsub: return {a.x - b.x, a.y - b.y};
     case Op::zmul: case Op::zfmac: case Op::ztenmul: return multiply(a, b);
     case Op::zmulc: case Op::zfmacc: case Op::ztenmulc: return multiply(a, {b.x, -b.y});
     case Op::zrmul: return {a.x * b.x, a.y * b.y};
     case Op::zdiv: {
-      const float inverse = b_is_zero ? 0 : 1 / (b.x * b.x + b.y * b.y);
+      const float inverse = b_is_zero ? 0 : 1 / squared_modulus(b);
       return multiply(a, {b.x * inverse, -b.y * inverse});
     }
     case Op::zpow:
       if (b_is_zero) return {1, 0};
-      return a_is_zero ? zero : exponential(multiply(b, logarithm(a)));
+      return a_is_zero ? zero : power(a, b);
     case Op::zmax: return {fmaxf(a.x, b.x), 0};
     case Op::zlessequal: return {a.x <= b.x ? 1.0F : 0.0F, 0};
     case Op::zgreatequal: return {a.x >= b.x ? 1.0F : 0.0F, 0};
@@ -89,8 +120,8 @@ __device__ float2 apply(Op op, float2 a, float2 b) {
     case Op::zlog: return a_is_zero ? zero : logarithm(a);
     case Op::zsin: case Op::zcos: case Op::zsinh: case Op::zcosh: return trigonometric(op, a);
     case Op::zconj: return {a.x, -a.y};
-    case Op::zabs: return {hypotf(a.x, a.y), 0};
-    case Op::zarg: return {atan2f(a.y, a.x), 0};
+    case Op::zabs: return {sqrtf(squared_modulus(a)), 0};
+    case Op::zarg: return {argument(a), 0};
     case Op::zreal: return {a.x, 0};
     case Op::zimag: return {0, a.y};
   }
@@ -104,15 +135,7 @@ __host__ __device__ constexpr bool adds_to_old(Op op) {
 
 template <Op op>
 __device__ float2 result(float2 old, float2 a, float2 b) {
-  const float2 value = apply(op, a, b);
-  return adds_to_old(op) ? float2{old.x + value.x, old.y + value.y} : value;
-}
-
-template <Op op>
-__device__ float4 result(float4 old, float4 a, float4 b) {
-  const float2 first = result<op>(float2{old.x, old.y}, float2{a.x, a.y}, float2{b.x, b.y});
-  const float2 second = result<op>(float2{old.z, old.w}, float2{a.z, a.w}, float2{b.z, b.w});
-  return {first.x, first.y, second.x, second.y};
+  return accumulates(op) ? add(old, apply(op, a, b)) : apply(op, a, b);
 }
 
 // ---- Dimensions
@@ -191,6 +214,11 @@ struct Space {
     return rank == 0 ? 0 : dims[fastest(operand)].stride.*operand;
   }
 
+  // Whether an operand's fastest dimension is here rather than in `other`.
+  bool is_faster(const Space& other, Operand operand) const {
+    return least_stride(operand) - 1 < other.least_stride(operand) - 1;  // 0 wraps round
+  }
+
   // The same dimensions in the order of an operand's memory.
   Space sorted(Operand operand) const {
     Space ordered;
@@ -243,24 +271,44 @@ Space space_of(const Layout& layout) {
   return space;
 }
 
-template <class Item>
 struct Pointers {
-  Item* out;
-  const Item* a;
-  const Item* b;
+  float2* out;
+  const float2* a;
+  const float2* b;
 };
+
+using Launch = std::function<void(Pointers)>;
+
+// The instance of a kernel template for `op`, given a function that names it for a constant.
+template <class Instance, int... ops>
+auto kernel_for(Op op, Instance instance, std::integer_sequence<int, ops...>) {
+  const std::array kernels{instance(std::integral_constant<Op, static_cast<Op>(ops)>())...};
+  return kernels[static_cast<int>(op)];
+}
+constexpr std::make_integer_sequence<int, op_count> all_ops{};
 
 // ---- Streams
 
-// An item is one element or, where everything is dense and aligned, two.
-template <Op op, class Item>
-__global__ void __launch_bounds__(block_threads) stream(Space space, Pointers<Item> data) {
-  constexpr int n = stream_elements * sizeof(float2) / sizeof(Item);
-  const unsigned first = blockIdx.x * n * block_threads + threadIdx.x;
+constexpr unsigned strip_elements = 1 << 18;  // 2 MB of an input: that much stays in L2
+
+// For a thread. Two saturate memory; zpow has no time to spare for index arithmetic.
+__host__ __device__ constexpr int stream_elements(Op op) {
+  return op == Op::zpow ? 4 : 2;
+}
+
+// Each block has a chunk of indices. The chunks form a matrix with `period` columns, which the grid
+// covers in strips.
+template <Op op>
+__global__ void __launch_bounds__(block_threads)
+    stream(Space space, unsigned period, Pointers data) {
+  constexpr int n = stream_elements(op);
+  const unsigned column = blockIdx.z * gridDim.x + blockIdx.x;
+  if (column >= period) return;
+  const unsigned first = (blockIdx.y * period + column) * n * block_threads + threadIdx.x;
   Offsets at[n];
   space.locate(first, block_threads, at);
   // All loads come first. The output may be an input, so the compiler cannot move them itself.
-  Item a[n] = {}, b[n] = {}, old[n] = {};
+  float2 a[n] = {}, b[n] = {}, old[n] = {};
 #pragma unroll
   for (int k = 0; k < n; ++k) {
     if (first + k * block_threads >= space.count) continue;
@@ -270,132 +318,182 @@ __global__ void __launch_bounds__(block_threads) stream(Space space, Pointers<It
   }
 #pragma unroll
   for (int k = 0; k < n; ++k) {
-    const Item value = result<op>(old[k], a[k], b[k]);
+    const float2 value = result<op>(old[k], a[k], b[k]);
     if (first + k * block_threads < space.count) data.out[at[k].out] = value;
   }
 }
 
-template <Op op>
-void run_stream(const Space& space, Pointers<float2> data) {
-  const unsigned blocks = divide_up(space.count, stream_elements * block_threads);
-  const Offsets stride = space.dims[0].stride;
-  const bool dense =
-      space.rank == 1 && stride.out == 1 && stride.a == 1 && (is_unary(op) || stride.b == 1);
-  const size_t addresses = reinterpret_cast<size_t>(data.out) | reinterpret_cast<size_t>(data.a) |
-                           reinterpret_cast<size_t>(data.b);
-  if (dense && space.count % 2 == 0 && addresses % sizeof(float4) == 0) {
-    Space pairs;
-    pairs.append(Dim::of(space.count / 2, stride));
-    const Pointers<float4> wide{reinterpret_cast<float4*>(data.out),
-                                reinterpret_cast<const float4*>(data.a),
-                                reinterpret_cast<const float4*>(data.b)};
-    stream<op, float4><<<blocks, block_threads>>>(pairs, wide);
-  } else {
-    stream<op, float2><<<blocks, block_threads>>>(space, data);
+// After how many indices an input starts again, if it is too large to wait in L2 until then.
+unsigned long_period(Op op, const Space& space) {
+  unsigned before = 1;
+  for (int d = 0; d < space.rank; before *= space.dims[d++].length) {
+    const Offsets stride = space.dims[d].stride;
+    if (before > strip_elements && (stride.a == 0 || (!is_unary(op) && stride.b == 0)))
+      return before;
   }
+  return space.count;
+}
+
+// With a repeated input, each strip takes a piece of it through all its repetitions. That is only
+// an order of blocks, so a period need not be a whole number of chunks.
+Launch plan_stream(Op op, const Space& space) {
+  const unsigned chunk = stream_elements(op) * block_threads;
+  const unsigned period = divide_up(long_period(op, space), chunk);
+  const unsigned rows = divide_up(divide_up(space.count, chunk), period);
+  const unsigned strips = rows == 1 ? 1 : divide_up(period, strip_elements / chunk);
+  const dim3 grid(divide_up(period, strips), rows, strips);
+  const auto kernel = kernel_for(op, [](auto known) { return &stream<known.value>; }, all_ops);
+  return [=](Pointers data) { kernel<<<grid, block_threads>>>(space, period, data); };
 }
 
 // ---- Tiles
 
-// A rectangle of 2^x_bits by 2^y_bits elements, and the order in which threads go through it.
+constexpr int tile_bits = 11;                                    // a tile has 2^11 elements
+constexpr int tile_elements = (1 << tile_bits) / block_threads;  // for a thread
+constexpr int turned_row_bits = 5;                               // 64 by 32 for a transposed input
+constexpr int repeated_row_bits = 4;                             // 128 by 16 for a repeated one
+constexpr unsigned short_side = 8;        // a stream can keep up with this many runs of an input
+constexpr unsigned long_side = 256;       // from this length, a part-empty last tile costs little
+constexpr unsigned tiled_sums = 1 << 18;  // fewer outputs make too few tiles to fill the GPU
+
+// The order in which a block goes through its tile, for one operand.
 struct Walk {
-  int x_bits, y_bits;
-  bool turned;  // y runs fastest, so the elements reach their threads through shared memory
-
-  __device__ uint2 point(unsigned slot) const {
-    const int bits = turned ? y_bits : x_bits;
-    const unsigned fast = slot & ((1U << bits) - 1);
-    return turned ? uint2{slot >> bits, fast} : uint2{fast, slot >> bits};
-  }
-  // A side of length 1 serves every point along it.
-  __device__ unsigned turned_slot(uint2 point) const {
-    return (point.x & ((1U << x_bits) - 1)) << y_bits | (point.y & ((1U << y_bits) - 1));
-  }
-  // A gap after each column, or after 16 elements of short ones, spreads a row over all banks.
-  __host__ __device__ unsigned cell(unsigned slot) const {
-    return slot + (slot >> (y_bits > 4 ? y_bits : 4));
-  }
-  __host__ __device__ unsigned slots() const { return 1U << (x_bits + y_bits); }
-  __host__ __device__ unsigned cells() const { return turned ? cell(slots()) : 0; }
+  bool turned;              // neighbouring threads differ in y, not in x
+  bool repeats;             // the first line in that direction serves for all
+  unsigned x_step, y_step;  // between cells in shared memory
+  unsigned cells;           // 0 if the operand does not pass through there
 };
 
+// A tile has 2^x_bits indices of `x` by 2^y_bits of `y`. The output runs along x. Each of its
+// elements is a sum over `summed`, which is mostly empty.
 struct Tiling {
-  Space x, y;
-  Dim tiles_across;
-  Walk out, a, b;
+  Space x, y, summed;
+  int x_bits, y_bits;
+  bool y_first;  // neighbouring blocks differ in y
+  Dim tiles;     // in that direction
+  Walk a, b;
 };
+
+// One side of a tile: the offset of each index along it, for each operand.
+struct Side {
+  const Offsets* at;
+  unsigned length;
+  int bits;
+};
+
+// A thread's elements of a tile: one position along a line, in every `step`-th line.
+struct Share {
+  unsigned position, first_line, step, lines;
+
+  __device__ Share(Side along, Side across, bool repeats)
+      : position(threadIdx.x & ((1U << along.bits) - 1)),
+        first_line(threadIdx.x >> along.bits),
+        step(block_threads >> along.bits),
+        lines(position >= along.length ? 0 : (repeats ? 1 : across.length)) {}
+
+  template <class Visit>
+  __device__ void each(Visit visit) const {
+#pragma unroll
+    for (int k = 0; k < tile_elements; ++k) {
+      if (first_line + k * step < lines) visit(k, first_line + k * step);
+    }
+  }
+};
+
+// Loads this thread's share of a tile of one operand.
+template <Operand operand>
+__device__ void fetch(const float2* from, Side x, Side y, Walk walk, float2* values) {
+  const Side along = walk.turned ? y : x;
+  const Side across = walk.turned ? x : y;
+  const Share share(along, across, walk.repeats);
+  const unsigned start = along.at[share.position].*operand;
+  share.each([&](int k, unsigned line) { values[k] = from[start + across.at[line].*operand]; });
+}
+
+// Stores value(k) in the cell of the k-th element that fetch() loaded.
+template <class Value>
+__device__ void stage(float2* cells, Side x, Side y, Walk walk, Value value) {
+  const Share share(walk.turned ? y : x, walk.turned ? x : y, walk.repeats);
+  cells += share.position * (walk.turned ? walk.y_step : walk.x_step);
+  const unsigned line_step = walk.turned ? walk.x_step : walk.y_step;
+  share.each([&](int k, unsigned line) { cells[line * line_step] = value(k); });
+}
 
 template <Op op>
-__global__ void __launch_bounds__(block_threads) tile(Tiling t, Pointers<float2> data) {
-  extern __shared__ float2 shared[];
-  float2* a_cells = shared;
-  float2* b_cells = a_cells + t.a.cells();
-  auto* columns = reinterpret_cast<Offsets*>(b_cells + t.b.cells());
-  Offsets* rows = columns + (1U << t.out.x_bits);
-
+__global__ void __launch_bounds__(block_threads) tile(Tiling t, Pointers data) {
   // An element's offset is that of its column plus that of its row, so only those are divided out.
-  const unsigned tile_y = t.tiles_across.quotient(blockIdx.x);
-  const unsigned first_x = (blockIdx.x - tile_y * t.tiles_across.length) << t.out.x_bits;
-  const unsigned first_y = tile_y << t.out.y_bits;
-  const unsigned width = min(1U << t.out.x_bits, t.x.count - first_x);
-  const unsigned height = min(1U << t.out.y_bits, t.y.count - first_y);
-  for (unsigned i = threadIdx.x; i < width; i += block_threads)
-    columns[i] = t.x.locate(first_x + i);
-  for (unsigned i = block_threads - 1 - threadIdx.x; i < height; i += block_threads) {
-    rows[i] = t.y.locate(first_y + i);
-  }
+  __shared__ Offsets columns[block_threads], rows[block_threads];
+  const unsigned slow = t.tiles.quotient(blockIdx.x);
+  const unsigned fast = blockIdx.x - slow * t.tiles.length;
+  const auto side = [](const Space& space, int bits, unsigned tile, unsigned i, Offsets* at) {
+    const unsigned first = tile << bits;
+    if (i < 1U << bits) at[i] = space.locate(first + i);
+    return Side{at, min(1U << bits, space.count - first), bits};
+  };
+  const Side x = side(t.x, t.x_bits, t.y_first ? slow : fast, threadIdx.x, columns);
+  const Side y =
+      side(t.y, t.y_bits, t.y_first ? fast : slow, block_threads - 1 - threadIdx.x, rows);
   __syncthreads();
 
-  // Calls visit(k, point) for this thread's k-th point of a walk, if it lies inside the array.
-  const auto each = [&](Walk walk, auto visit) {
-#pragma unroll
-    for (int k = 0; k < tile_elements; ++k) {
-      const unsigned slot = threadIdx.x + k * block_threads;
-      const uint2 p = walk.point(slot);
-      if (slot < walk.slots() && p.x < width && p.y < height) visit(k, p);
-    }
-  };
-  float2 a[tile_elements] = {}, b[tile_elements] = {}, old[tile_elements] = {};
-  each(t.a, [&](int k, uint2 p) { a[k] = data.a[columns[p.x].a + rows[p.y].a]; });
-  if (!is_unary(op)) {
-    each(t.b, [&](int k, uint2 p) { b[k] = data.b[columns[p.x].b + rows[p.y].b]; });
-  }
-  if (adds_to_old(op)) {
-    each(t.out, [&](int k, uint2 p) { old[k] = data.out[columns[p.x].out + rows[p.y].out]; });
-  }
+  extern __shared__ float2 a_cells[];
+  float2* b_cells = a_cells + t.a.cells;
+  const bool a_staged = is_unary(op) || t.a.cells > 0;
+  const bool b_staged = !is_unary(op) && t.b.cells > 0;
+  const Share share(x, y, false);
+  float2* out = data.out + columns[share.position].out;
+  float2 sum[tile_elements] = {};
+  if (adds_to_old(op)) fetch<&Offsets::out>(data.out, x, y, {}, sum);
 
-  const auto put = [&](Walk walk, float2* cells, const float2* values, bool evaluate) {
-#pragma unroll
-    for (int k = 0; k < tile_elements; ++k) {
-      const unsigned slot = threadIdx.x + k * block_threads;
-      if (slot >= walk.slots()) break;
-      cells[walk.cell(slot)] = evaluate ? apply(op, values[k], {}) : values[k];
-    }
-  };
-  if (t.a.turned) put(t.a, a_cells, a, is_unary(op));
-  if (!is_unary(op) && t.b.turned) put(t.b, b_cells, b, false);
-  __syncthreads();
+  for (unsigned term = 0; term < (accumulates(op) ? t.summed.count : 1); ++term) {
+    const Offsets at = term == 0 ? Offsets{} : t.summed.locate(term);
+    float2 a[tile_elements] = {}, b[tile_elements] = {};
+    fetch<&Offsets::a>(data.a + at.a, x, y, t.a, a);
+    if (!is_unary(op)) fetch<&Offsets::b>(data.b + at.b, x, y, t.b, b);
 
-  each(t.out, [&](int k, uint2 p) {
-    if (is_unary(op) || t.a.turned) a[k] = a_cells[t.a.cell(t.a.turned_slot(p))];
-    if (!is_unary(op) && t.b.turned) b[k] = b_cells[t.b.cell(t.b.turned_slot(p))];
-    data.out[columns[p.x].out + rows[p.y].out] =
-        is_unary(op) ? a[k] : result<op>(old[k], a[k], b[k]);
-  });
+    if (term > 0 && (a_staged || b_staged)) __syncthreads();  // the last term has been read
+    if (a_staged) {
+      stage(a_cells, x, y, t.a, [&](int k) { return is_unary(op) ? apply(op, a[k], {}) : a[k]; });
+    }
+    if (b_staged) stage(b_cells, x, y, t.b, [&](int k) { return b[k]; });
+    if (a_staged || b_staged) __syncthreads();
+
+    share.each([&](int k, unsigned row) {
+      if (a_staged) a[k] = a_cells[share.position * t.a.x_step + row * t.a.y_step];
+      if (b_staged) b[k] = b_cells[share.position * t.b.x_step + row * t.b.y_step];
+      if (accumulates(op)) {
+        sum[k] = result<op>(sum[k], a[k], b[k]);
+      } else {
+        out[rows[row].out] = is_unary(op) ? a[k] : apply(op, a[k], b[k]);
+      }
+    });
+  }
+  if (accumulates(op)) share.each([&](int k, unsigned row) { out[rows[row].out] = sum[k]; });
+}
+
+// Whether an input's neighbours in memory are far apart in the order of the indices. A stream would
+// then use only scraps of what it fetches.
+bool is_transposed(const Space& space, Operand input) {
+  Space far = space;
+  for (unsigned near = 1; far.rank > 0 && near <= short_side;) {
+    const Dim dim = far.take(0);
+    if (dim.stride.*input != 0) near *= dim.length;
+  }
+  const unsigned stride = far.least_stride(input);
+  return stride != 0 && stride / space.least_stride(input) <= short_side;
 }
 
 // x gets the output's fastest dimensions and y those of `input`, in turns.
 void split_transposed(Space rest, Operand input, Tiling& t) {
-  constexpr unsigned width = 1 << (tile_bits - tile_row_bits);
-  while (rest.rank > 0 && (t.x.count < width || t.y.count < 1 << tile_row_bits)) {
-    if (t.x.count < width && (t.x.count <= t.y.count || t.y.count >= 1 << tile_row_bits)) {
+  while (rest.rank > 0 && std::min(t.x.count, t.y.count) < warp_threads) {
+    if (t.x.count <= t.y.count) {
       t.x.append(rest.take(0));
     } else {
       t.y.append(rest.take(rest.fastest(input)));
     }
   }
   // More dimensions make the last tile of a row, which is part empty, rarer.
-  while (rest.rank > 0 && t.x.count % width != 0 && t.x.count < 8 * width) t.x.append(rest.take(0));
+  const unsigned width = 1 << (tile_bits - turned_row_bits);
+  while (rest.rank > 0 && t.x.count % width != 0 && t.x.count < long_side) t.x.append(rest.take(0));
   while (rest.rank > 0) t.y.append(rest.take(rest.fastest(input)));
 }
 
@@ -407,62 +505,73 @@ void split_repeated(const Space& space, Operand input, Tiling& t) {
   }
 }
 
-// Whether a warp that takes the indices in order would use only scraps of what it fetches.
-bool is_transposed(const Space& space, Operand input) {
-  unsigned before = 1;
-  for (int d = 0; d < space.fastest(input); ++d) {
-    if (space.dims[d].stride.*input != 0) before *= space.dims[d].length;
-  }
-  return before > 1 || (space.rank > 2 && space.dims[0].length < warp_threads &&
-                        space.dims[1].stride.*input > space.dims[2].stride.*input);
-}
-
-// Splits the dimensions between a tile's sides. Returns false where a stream does as well.
-bool choose_sides(Op op, const Space& space, Tiling& t) {
+// Splits the dimensions between a tile's sides. Returns the y_bits that would suit, or 0 where a
+// stream does as well.
+int choose_sides(Op op, const Space& space, Tiling& t) {
   for (const Operand input : {&Offsets::a, &Offsets::b}) {
     if (!is_transposed(space, input)) continue;
     split_transposed(space, input, t);
-    return true;
+    return turned_row_bits;
   }
   for (const Operand input : {&Offsets::a, &Offsets::b}) {
     if (input == &Offsets::b && is_unary(op)) break;
-    // Caches serve an input that repeats along a row, but do not save evaluating it again.
-    if (!is_unary(op) && space.dims[0].stride.*input == 0) continue;
-    t = {};
+    // Caches serve a repeated input, but do not save evaluating it again.
+    if (!is_unary(op) && (t.summed.rank == 0 || space.dims[0].stride.*input == 0)) continue;
+    t.x = t.y = {};
     split_repeated(space, input, t);
-    if (t.y.rank > 0 && t.x.dims[0].length >= warp_threads) return true;
+    if (t.y.rank > 0 && t.x.dims[0].length >= warp_threads) return repeated_row_bits;
   }
-  return false;
+  return 0;
 }
 
-Walk walk_of(const Tiling& t, Operand input, bool always_turned) {
-  const unsigned x_stride = t.x.least_stride(input);
-  const unsigned y_stride = t.y.least_stride(input);
-  if (!always_turned && x_stride != 0 && t.x.dims[0].stride.*input <= y_stride) return t.out;
-  return {x_stride == 0 ? 0 : t.out.x_bits, y_stride == 0 ? 0 : t.out.y_bits, true};
+// A unary operation is evaluated on the way into shared memory, so its input is always staged.
+Walk walk_of(const Space& space, const Tiling& t, Operand input, bool always_staged) {
+  const unsigned width = 1U << t.x_bits;
+  const unsigned height = 1U << t.y_bits;
+  // The extra column puts the cells of a column into different banks.
+  const unsigned cells = (width + 1) * height;
+  if (is_transposed(space, input)) return {true, false, 1, width + 1, cells};
+  if (!always_staged) return {};
+  if (t.x.least_stride(input) == 0) return {true, true, 0, 1, height};
+  if (t.y.least_stride(input) == 0) return {false, true, 1, 0, width};
+  return {false, false, 1, width + 1, cells};
 }
 
-template <Op op>
-void run_elements(const Space& space, Pointers<float2> data) {
+// Returns no launch where tiles would not help.
+Launch plan_tiles(Op op, const Space& space, const Space& summed) {
+  // A tile's sums run from start to end in one block, and its loads must coalesce without them.
+  if (summed.rank > 0 && (space.count < tiled_sums || summed.is_faster(space, &Offsets::a) ||
+                          summed.is_faster(space, &Offsets::b))) {
+    return nullptr;
+  }
   Tiling t{};
-  if (!choose_sides(op, space, t)) return run_stream<op>(space, data);
-  // What one short side cannot use goes to the other.
-  const int y_bits = std::clamp(
-      std::max(std::min(tile_row_bits, bits_for(t.y.count)), tile_bits - bits_for(t.x.count)), 1,
-      tile_bits - 1);
-  t.out = {tile_bits - y_bits, y_bits, false};
-  t.a = walk_of(t, &Offsets::a, is_unary(op));
-  t.b = is_unary(op) ? t.out : walk_of(t, &Offsets::b, false);
-  const unsigned width = 1U << t.out.x_bits;
-  const unsigned height = 1U << t.out.y_bits;
-  t.tiles_across = Dim::of(divide_up(t.x.count, width));
-  const unsigned blocks = t.tiles_across.length * divide_up(t.y.count, height);
-  const size_t bytes =
-      (t.a.cells() + t.b.cells()) * sizeof(float2) + (width + height) * sizeof(Offsets);
-  tile<op><<<blocks, block_threads, bytes>>>(t, data);
+  t.summed = summed;
+  int y_bits = choose_sides(op, space, t);
+  if (y_bits == 0) return nullptr;
+  // Two tiles that share a sector of the output each write a part, which is slow: have fewer seams.
+  if (t.x.count % sector_elements != 0) --y_bits;
+  // What one short side cannot use goes to the other, but a line has at most a block's threads.
+  t.y_bits = std::max(std::min(y_bits, bits_for(t.y.count)), tile_bits - bits_for(t.x.count));
+  t.y_bits = std::clamp(t.y_bits, tile_bits - block_bits, block_bits);
+  t.x_bits = tile_bits - t.y_bits;
+  t.a = walk_of(space, t, &Offsets::a, is_unary(op));
+  t.b = walk_of(space, t, &Offsets::b, false);
+  // Neighbouring tiles share sectors and repeated inputs. They run close in time, and so find
+  // those in L2, if the blocks go along the shorter side first.
+  const unsigned across = divide_up(t.x.count, 1U << t.x_bits);
+  const unsigned down = divide_up(t.y.count, 1U << t.y_bits);
+  t.y_first = down < across;
+  t.tiles = Dim::of(t.y_first ? down : across);
+  const size_t bytes = (t.a.cells + t.b.cells) * sizeof(float2);
+  const auto kernel = kernel_for(op, [](auto known) { return &tile<known.value>; }, all_ops);
+  return [=](Pointers data) { kernel<<<across * down, block_threads, bytes>>>(t, data); };
 }
 
 // ---- Sums
+
+constexpr int sum_loads = 4;          // terms that a thread fetches at a time
+constexpr unsigned sum_terms = 64;    // terms for a thread, before more threads share a sum
+constexpr unsigned sum_blocks = 512;  // enough to fill a large GPU, and few enough to start at once
 
 struct Summing {
   Space kept, summed;
@@ -471,13 +580,46 @@ struct Summing {
   unsigned slice_terms;
 };
 
-__global__ void clear(Space kept, float2* out) {
-  const unsigned index = blockIdx.x * block_threads + threadIdx.x;
-  if (index < kept.count) out[kept.locate(index).out] = {0, 0};
+// Where there are too few sums to fill the GPU, they are cut into slices. The block that finishes
+// last adds those up: that needs no second launch, and rounds the same way in every run.
+struct Workspace {
+  unsigned finished[sum_blocks];                   // slices of each blockIdx.x; 0 between calls
+  float2 partial_sums[sum_blocks * warp_threads];  // a block has at most 32 long sums
+};
+static_assert(sizeof(Workspace) <= md_workspace_bytes);
+
+// The total of a team whose threads are `spacing` apart, valid in its first thread. Partners within
+// a warp meet by shuffles, and the rest in shared memory.
+__device__ float2 team_total(float2 sum, unsigned team, unsigned spacing, bool is_first) {
+  unsigned distance = spacing;
+  for (; distance < min(warp_threads, team * spacing); distance *= 2) {
+    sum = add(sum, {__shfl_xor_sync(~0U, sum.x, distance), __shfl_xor_sync(~0U, sum.y, distance)});
+  }
+  if (distance >= team * spacing) return sum;
+  __shared__ float2 sums[block_threads];
+  sums[threadIdx.x] = sum;
+  __syncthreads();
+  for (unsigned other = distance; is_first && other < team * spacing; other += distance) {
+    sum = add(sum, sums[threadIdx.x + other]);
+  }
+  return sum;
+}
+
+// Whether all other slices are done, and what they wrote is visible to this block.
+__device__ bool finishes_last(unsigned* finished) {
+  __syncthreads();
+  bool last = false;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    last = atomicInc(finished, gridDim.y - 1) == gridDim.y - 1;  // the last one wraps it to 0
+    __threadfence();
+  }
+  return __syncthreads_or(last) != 0;
 }
 
 // A block adds up slice blockIdx.y of some sums.
-__global__ void __launch_bounds__(block_threads) add_up(Op op, Summing s, Pointers<float2> data) {
+__global__ void __launch_bounds__(block_threads)
+    add_up(Op op, Summing s, Pointers data, Workspace* workspace) {
   const unsigned team = 1U << s.team_bits;
   const unsigned teams = block_threads >> s.team_bits;
   const unsigned member = s.along_rows ? threadIdx.x % team : threadIdx.x / teams;
@@ -485,12 +627,14 @@ __global__ void __launch_bounds__(block_threads) add_up(Op op, Summing s, Pointe
       blockIdx.x * teams + (s.along_rows ? threadIdx.x / team : threadIdx.x % teams);
   const Offsets first = s.kept.locate(index);
   const float sign = op == Op::zfmacc || op == Op::ztenmulc ? -1 : 1;
-  const bool stores = member == 0 && index < s.kept.count;
-  const bool sliced = gridDim.y > 1;
+  const unsigned spacing = s.along_rows ? 1 : teams;
+  const bool inside = index < s.kept.count;
+  const bool stores = inside && member == 0;
 
-  float2 sum = stores && !sliced && adds_to_old(op) ? data.out[first.out] : float2{0, 0};
+  const float2 old = stores && adds_to_old(op) ? data.out[first.out] : float2{0, 0};
+  float2 sum{0, 0};
   const unsigned begin = blockIdx.y * s.slice_terms;
-  const unsigned end = index < s.kept.count ? min(begin + s.slice_terms, s.summed.count) : 0;
+  const unsigned end = inside ? min(begin + s.slice_terms, s.summed.count) : 0;
   for (unsigned term = begin + member; term < end; term += sum_loads * team) {
     Offsets at[sum_loads];
     s.summed.locate(term, team, at);
@@ -502,32 +646,26 @@ __global__ void __launch_bounds__(block_threads) add_up(Op op, Summing s, Pointe
       b[k] = data.b[first.b + at[k].b];
     }
 #pragma unroll
-    for (int k = 0; k < sum_loads; ++k) sum = result<Op::zfmac>(sum, a[k], {b[k].x, sign * b[k].y});
+    for (int k = 0; k < sum_loads; ++k) sum = add(sum, multiply(a[k], {b[k].x, sign * b[k].y}));
   }
+  sum = team_total(sum, team, spacing, stores);
 
-  // Partners within a warp meet by shuffles, and what is left of a team in shared memory.
-  const unsigned spacing = s.along_rows ? 1 : teams;
-  unsigned distance = spacing;
-  for (; distance < min(warp_threads, team * spacing); distance *= 2) {
-    sum.x += __shfl_xor_sync(0xffffffff, sum.x, distance);
-    sum.y += __shfl_xor_sync(0xffffffff, sum.y, distance);
+  if (gridDim.y > 1) {
+    const auto partial_sum = [&](unsigned slice) -> float2& {
+      return workspace->partial_sums[slice * s.kept.count + index];
+    };
+    if (stores) partial_sum(blockIdx.y) = sum;
+    if (!finishes_last(&workspace->finished[blockIdx.x])) return;
+    const unsigned slices = inside ? gridDim.y : 0;
+    sum = {0, 0};
+#pragma unroll 8
+    for (unsigned slice = member; slice < slices; slice += team) sum = add(sum, partial_sum(slice));
+    sum = team_total(sum, team, spacing, stores);
   }
-  __shared__ float2 sums[block_threads];
-  sums[threadIdx.x] = sum;
-  __syncthreads();
-  if (!stores) return;
-  for (unsigned other = distance; other < team * spacing; other += distance) {
-    sum = {sum.x + sums[threadIdx.x + other].x, sum.y + sums[threadIdx.x + other].y};
-  }
-  if (sliced) {
-    atomicAdd(&data.out[first.out].x, sum.x);
-    atomicAdd(&data.out[first.out].y, sum.y);
-  } else {
-    data.out[first.out] = sum;
-  }
+  if (stores) data.out[first.out] = add(old, sum);
 }
 
-void run_sums(Op op, const Space& kept, const Space& summed, Pointers<float2> data) {
+Launch plan_sums(Op op, const Space& kept, const Space& summed, Workspace* workspace) {
   // The loads of the larger input decide.
   const auto elements = [&](Operand input) {
     unsigned count = 1;
@@ -540,10 +678,9 @@ void run_sums(Op op, const Space& kept, const Space& summed, Pointers<float2> da
   };
   const Operand input = elements(&Offsets::a) >= elements(&Offsets::b) ? &Offsets::a : &Offsets::b;
   Summing s{kept.sorted(input), summed.sorted(input), 0, false, 0};
-  s.along_rows = s.summed.least_stride(input) - 1 < s.kept.least_stride(input) - 1;
+  s.along_rows = summed.is_faster(kept, input);
 
   // A team is as large as leaves each thread enough terms, and a warp its neighbouring addresses.
-  const int block_bits = bits_for(block_threads);
   const int warp_bits = bits_for(warp_threads);
   s.team_bits = bits_for(divide_up(summed.count, sum_terms));
   if (s.along_rows) {
@@ -554,33 +691,33 @@ void run_sums(Op op, const Space& kept, const Space& summed, Pointers<float2> da
   }
 
   const unsigned blocks = divide_up(kept.count, block_threads >> s.team_bits);
-  const unsigned round = sum_terms << s.team_bits;
-  s.slice_terms = round * divide_up(divide_up(summed.count, round), divide_up(sum_blocks, blocks));
-  const unsigned slices = divide_up(summed.count, s.slice_terms);
-  if (slices > 1 && clears_output(op)) {
-    clear<<<divide_up(kept.count, block_threads), block_threads>>>(kept, data.out);
-  }
-  add_up<<<dim3(blocks, slices), block_threads>>>(op, s, data);
+  const bool is_long = summed.count > sum_terms << s.team_bits;
+  const unsigned most_slices = is_long ? std::max(1U, sum_blocks / blocks) : 1;
+  const unsigned round = sum_loads << s.team_bits;
+  s.slice_terms = round * divide_up(divide_up(summed.count, round), most_slices);
+  const dim3 grid(blocks, divide_up(summed.count, s.slice_terms));
+  cudaMemset(workspace, 0, sizeof workspace->finished);
+  return [=](Pointers data) { add_up<<<grid, block_threads>>>(op, s, data, workspace); };
 }
 
 // ---- The choice
 
-template <int... ops>
-void run_elements(Op op, const Space& space, Pointers<float2> data,
-                  std::integer_sequence<int, ops...>) {
-  using Run = void (*)(const Space&, Pointers<float2>);
-  static constexpr Run runs[] = {run_elements<static_cast<Op>(ops)>...};
-  runs[static_cast<int>(op)](space, data);
-}
+// Planning takes microseconds, which the GPU would spend idle if md_apply did it.
+Launch planned;
 
-void md_apply(Op op, const Layout& layout, float2* out, const float2* a, const float2* b, void*) {
-  const Space space = space_of(layout);
+void md_plan(Op op, const Layout& layout, void* workspace) {
+  const Space space = space_of(layout).sorted(&Offsets::out);
   Space kept;
   Space summed;
   for (int d = 0; d < space.rank; ++d) {
     (space.dims[d].stride.out == 0 ? summed : kept).append(space.dims[d]);
   }
-  if (summed.rank > 0) return run_sums(op, kept, summed, {out, a, b});
-  run_elements(op, kept.sorted(&Offsets::out), {out, a, b},
-               std::make_integer_sequence<int, op_count>());
+  planned = plan_tiles(op, kept, summed);
+  if (planned) return;
+  planned = summed.rank == 0 ? plan_stream(op, kept)
+                             : plan_sums(op, kept, summed, static_cast<Workspace*>(workspace));
+}
+
+void md_apply(Op, const Layout&, float2* out, const float2* a, const float2* b, void*) {
+  planned({out, a, b});
 }
