@@ -1,0 +1,150 @@
+"""Verdicts, scores and explanations, from edits of one small right answer."""
+
+import psutil
+import pytest
+
+from warpgrade import limits
+from warpgrade.building.emulated import EmulatedBuilder
+from warpgrade.errors import UsageError
+from warpgrade.report import terminal
+from warpgrade.result import Result
+
+BACKENDS = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
+STORE = "out[i] = answer;"
+DOUBLE = ("double n=40",)
+
+
+def test_a_pass_on_the_emulator_is_provisional_and_leaves_speed_open(grade):
+    result = grade()
+    assert (result.verdict, result.score, result.provisional) == ("pass", 50, True)
+    assert [case.verdict for case in result.cases] == ["pass"] * 3 + ["not-run"] * 2
+    assert [group.speed for group in result.groups] == [None, None]
+    assert 0 < result.cases[1].mse < 1e-13
+
+
+@pytest.mark.gpu
+def test_a_pass_on_a_gpu_is_final_and_timed(grade):
+    result = grade(backend="gpu")
+    assert (result.verdict, result.provisional) == ("pass", False)
+    assert result.score > 50
+    assert all(case.time_ms and case.yardstick_ms for case in result.cases if case.timed)
+    assert (result.kernels[0].name, result.kernels[0].block_threads) == ("each_cell", 128)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_each_group_earns_its_own_points(grade, backend):
+    result = grade("square ? in[i] : 2", "2", backend, correctness_only=True)
+    assert (result.verdict, result.score, result.provisional) == ("wrong", 75, False)
+
+
+def test_a_held_back_case_counts_but_shows_nothing(grade):
+    result = grade("i >= n * n", "i >= n * n || i > 2000")
+    assert [(case.name, case.mismatches) for case in result.cases if case.verdict == "wrong"] == [
+        ("held back 1", ())
+    ]
+    assert result.score == 37.5
+    assert "n=73" not in result.to_json()
+
+
+def test_a_seed_gives_the_same_inputs_whichever_cases_run(grade):
+    whole, part, other = grade(), grade(only=("square",)), grade(only=("square",), seed=2)
+    assert whole.cases[1].mse == part.cases[0].mse != other.cases[0].mse
+
+
+@pytest.mark.parametrize("only", ["cube", "timed"])
+def test_a_choice_that_leaves_nothing_to_run_is_refused(grade, only):
+    with pytest.raises(UsageError):
+        grade(only=(only,))
+
+
+@pytest.mark.parametrize(
+    ("store", "cause"),
+    [
+        ("", "never-written"),
+        ("if (i % n < 32) out[i] = answer;", "last-tile"),
+        ("out[i] += answer;", "added-to-old"),
+        ("out[i % n * n + i / n] = answer;", "transposed"),
+        ("out[i] = int(answer);", "whole-numbers"),
+        ("out[i] = answer / 2;", "scaled"),
+        ("out[i] = answer * (1 + 1e-4f * (i % 3));", "low-precision"),
+        ("out[i] = i == 47 ? answer + 1.5f : answer;", "isolated"),
+        ("out[i] = i == 47 ? NAN : answer;", "not-finite"),
+    ],
+)
+def test_the_pattern_of_errors_names_its_cause(grade, store, cause, capsys, tmp_path):
+    result = grade(STORE, store, only=DOUBLE)
+    (mismatch,) = result.cases[0].mismatches
+    assert (result.verdict, mismatch.cause) == ("wrong", cause)
+    if "47" in store:
+        assert [each.index for each in mismatch.first] == [(1, 7)]
+        assert sum(digit != "0" for row in mismatch.error_map for digit in row) == 1
+    terminal.show(result)
+    assert mismatch.explanation[:40] in capsys.readouterr().out
+    result.save(tmp_path / "result.json")
+    assert Result.load(tmp_path / "result.json") == result
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    ("old", "new", "kind", "line"),
+    [
+        (STORE, "out[i] = in[i + 1] == 99 ? 0 : answer;", "out-of-bounds", 7),
+        (STORE, "out[i] = out[i] == 99 ? 0 : answer;", "uninitialised-read", 7),
+        (
+            STORE,
+            "__shared__ int s[128]; s[i % 128] = i; out[i] = s[127 - i % 128] == -99 ? 0 : answer;",
+            "race",
+            7,
+        ),
+    ],
+)
+def test_right_values_do_not_excuse_an_error(grade, backend, old, new, kind, line):
+    result = grade(old, new, backend, only=DOUBLE)
+    assert (result.verdict, result.score) == ("wrong", 0)
+    assert (kind, line) in {(each.kind, each.line) for each in result.findings}
+    assert "The values are right" in result.cases[0].message
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "said"),
+    [
+        (STORE, "out[i] = answr;", "compile-error", "mine.cu"),
+        ("void apply(bool", "void apply(int", "compile-error", "but apply(int,"),
+        ("  each_cell<<<", "  void helper(); helper(); each_cell<<<", "compile-error", "helper()"),
+        (", 128>>>", ", 2048>>>", "wrong", "1,024"),
+        (STORE, "out[i + (1LL << 40)] = answer;", "crash", "outside its memory"),
+        ("  each_cell<<<", "  *(volatile float*)8 = 0; each_cell<<<", "crash", "bad pointer"),
+        (STORE, "while (*(volatile float*)&answer == answer) {}", "timeout", "never ends"),
+    ],
+)
+def test_each_failure_is_explained(grade, backend, old, new, verdict, said, capsys, monkeypatch):
+    monkeypatch.setattr(limits, "EMULATED_CALL_CPU_S", 1)
+    monkeypatch.setattr(limits, "GPU_CALL_S", 1)
+    result = grade(old, new, backend, only=DOUBLE)
+    terminal.show(result)
+    assert (result.verdict, result.score) == (verdict, 0)
+    assert said in " ".join(capsys.readouterr().out.split())
+    assert not [
+        each for each in psutil.Process().children(True) if each.name() in ("runner", "judge")
+    ]
+
+
+def test_what_the_emulator_cannot_run_is_not_a_zero(grade):
+    result = grade(STORE, 'asm("st.f32 [%0], %1;" :: "l"(out + i), "f"(answer));')
+    assert (result.verdict, result.score, result.provisional) == ("needs-gpu", None, True)
+
+
+@pytest.mark.nvcc
+def test_nvcc_has_the_last_word_on_what_compiles(grade):
+    host_call = ("__global__ void each_cell(bool square, const float* in, float* out, int n) {",)
+    host_call += (f"void on_host() {{}}\n{host_call[0]} on_host();",)
+    result = grade(*host_call, nvcc=True)
+    assert result.verdict == "compile-error"
+    assert "mine.cu(4)" in result.output
+
+
+def test_a_bug_in_the_grader_is_not_a_zero(grade, monkeypatch):
+    monkeypatch.setattr(EmulatedBuilder, "runner", lambda self: 1 / 0)
+    result = grade()
+    assert (result.verdict, result.score, result.provisional) == ("grader-fault", None, True)

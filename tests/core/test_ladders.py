@@ -1,0 +1,97 @@
+"""Every assignment's skeleton, rungs and mistakes, on each back end that can run them."""
+
+import pytest
+
+from support import ROOT, grade_file, load
+from warpgrade import grading, ladder, source
+from warpgrade.building.native import NativeBuilder
+from warpgrade.building.submission import Submission
+from warpgrade.gpu import toolkit
+from warpgrade.jail import scratch_folder
+from warpgrade.running import on_gpu
+
+ASSIGNMENTS = [load(path.name) for path in sorted((ROOT / "assignments").iterdir())]
+
+
+def on_backends(entries, backends=lambda entry: ("cpu", "gpu")):
+    return [
+        pytest.param(
+            assignment.id,
+            entry,
+            backend,
+            id=f"{assignment.id}-{getattr(entry, 'path', entry).stem}-{backend}",
+            marks=[pytest.mark.gpu] * (backend == "gpu"),
+        )
+        for assignment in ASSIGNMENTS
+        for entry in entries(assignment)
+        for backend in backends(entry)
+    ]
+
+
+@pytest.fixture
+def without_nvcc(backend, monkeypatch):
+    """test_nvcc_builds has nvcc see each file, once."""
+    if backend == "cpu":
+        monkeypatch.setattr(toolkit, "find", lambda: None)
+
+
+@pytest.mark.usefixtures("without_nvcc")
+@pytest.mark.parametrize(("name", "skeleton", "backend"), on_backends(lambda a: [a.skeleton]))
+def test_a_skeleton_compiles_and_fails(name, skeleton, backend):
+    first_group = load(name).groups[0].name
+    result = grade_file(name, skeleton, backend, only=(first_group,))
+    assert (result.verdict, result.score) == ("wrong", 0)
+    assert any(each.explanation for case in result.cases for each in case.mismatches)
+
+
+@pytest.mark.usefixtures("without_nvcc")
+@pytest.mark.parametrize(
+    ("name", "rung", "backend"), on_backends(lambda a: ladder.rungs(a) + ladder.baselines(a))
+)
+def test_a_rung_passes(name, rung, backend):
+    architecture = grading.require_gpu().architecture if backend == "gpu" else None
+    if architecture and not rung.runs_on(architecture):
+        pytest.skip(f"needs {rung.needs}")
+    result = grade_file(name, rung.path, backend)
+    expected = "pass" if rung.runs_on(architecture) else "needs-gpu"
+    assert result.verdict == expected, (result.summary, result.findings, result.output)
+    assert not result.review
+
+
+@pytest.mark.usefixtures("without_nvcc")
+@pytest.mark.parametrize(
+    ("name", "mistake", "backend"), on_backends(ladder.mistakes, lambda entry: entry.backends)
+)
+def test_a_mistake_fails_as_it_says(name, mistake, backend):
+    only = mistake.only if backend == "cpu" else ()
+    assert mistake.disagreement(grade_file(name, mistake.path, backend, only=only)) is None
+
+
+@pytest.mark.parametrize("assignment", ASSIGNMENTS, ids=lambda each: each.id)
+def test_the_settings_describe_the_ladder(assignment):
+    ratios = [rung.ratio for rung in assignment.ladder]
+    assert len(ratios) == len(ladder.rungs(assignment)) >= 4
+    assert ratios == sorted(set(ratios))
+    assert len(ladder.mistakes(assignment)) >= 6
+
+
+@pytest.mark.nvcc
+@pytest.mark.parametrize("assignment", ASSIGNMENTS, ids=lambda each: each.id)
+def test_nvcc_builds(assignment):
+    builder = NativeBuilder(toolkit.find())
+    assert builder.judge(assignment).exists()
+    assert builder.runner().exists()
+    entries = ladder.rungs(assignment) + ladder.baselines(assignment) + ladder.mistakes(assignment)
+    for path in (assignment.skeleton, *(entry.path for entry in entries)):
+        with scratch_folder() as scratch:
+            submission = Submission(assignment, source.read(path), scratch, "none")
+            assert "Compiling entry function" in on_gpu.build(submission, builder), path
+
+
+@pytest.mark.parametrize("folder", ["grader", "common"])
+def test_the_framework_names_no_assignment(folder):
+    files = [path for path in (ROOT / folder).rglob("*") if path.suffix in (".py", ".h", ".cpp")]
+    names = [
+        word for each in ASSIGNMENTS for word in (each.id, f"{each.name}.cu", f"{each.name}.h")
+    ]
+    assert [path for path in files if any(name in path.read_text() for name in names)] == []
