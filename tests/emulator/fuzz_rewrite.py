@@ -10,6 +10,7 @@ import atheris
 with atheris.instrument_imports(include=["warpgrade.emulator"]):
     from emulator.test_rewrite import CUDA, PLAIN
     from warpgrade.emulator.rewrite import rewrite
+    from warpgrade.emulator.unset_locals import mark_unset_locals
 
 PIECES = PLAIN + CUDA
 
@@ -17,7 +18,7 @@ PIECES = PLAIN + CUDA
 def check(data: bytes) -> None:
     """A byte is an ASCII character or, from 128 up, a whole piece of syntax."""
     text = "".join(chr(byte) if byte < 128 else PIECES[byte % len(PIECES)] for byte in data)
-    assert rewrite(text).count("\n") == text.count("\n"), text
+    assert mark_unset_locals(rewrite(text)).count("\n") == text.count("\n"), text
 
 
 if __name__ == "__main__":

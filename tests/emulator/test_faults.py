@@ -44,6 +44,27 @@ def test_a_fault_fails_the_launch_and_names_its_line(tmp_path, name, checked):
     assert finding.line in ((2, 3) if name == "huge local" else (3,))
 
 
+def test_a_closure_with_padding_and_arrays_of_structs_arrives_whole(tmp_path):
+    """With -ftrivial-auto-var-init, g++ 12.2 zeroes one of these ones."""
+    text = """#include <functional>
+    struct Six { unsigned v[6] = {1, 1, 1, 1, 1, 1}; };
+    struct Side { int rank = 1, count = 1; Six sixes[16]; };
+    struct Plan { Side a, b; int x; bool y; unsigned z; };
+    int zeros(dim3, int, Plan plan, void*) {
+      int count = 0;
+      for (auto* side : {&plan.a, &plan.b})
+        for (auto& six : side->sixes) for (unsigned v : six.v) count += v == 0;
+      return count;
+    }
+    std::function<int()> make(int op, void* w) {
+      Plan plan{Side(), Side(), 1, true, 1};
+      const dim3 grid;
+      return [=] { return zeros(grid, op, plan, w); };
+    }
+    int main() { return make(1, nullptr)(); }"""
+    assert run_program(tmp_path, text.encode(), checked=True).returncode == 0
+
+
 def test_a_kernel_called_without_a_launch(tmp_path):
     text = PROGRAM % ("__syncthreads();", "kernel(out, 0);")
     (finding,) = run_program(tmp_path, text.encode(), checked=False).log.findings

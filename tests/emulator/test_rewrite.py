@@ -1,11 +1,14 @@
 """The rewriter changes CUDA's own syntax, keeps every line in place, and accepts any text."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from warpgrade.emulator.rewrite import rewrite
 from warpgrade.emulator.tokens import lex
+from warpgrade.emulator.unset_locals import mark_unset_locals
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
@@ -60,10 +63,23 @@ def test_lookalikes_are_left_alone(text):
     assert rewrite(text) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("void f() { float a, b = g(c, d), e[2][2], *p; if (a) { double2 z; } }", "aez"),
+        ("void f() { float a = g<b, c, d>(); static int s; __shared__ int t; int h(); }", ""),
+        ("float a; struct S { float b; }; struct __align__(8) { int c; } d;", ""),
+        ("void f() { struct S { int a; }; for (int i; ; ) { unsigned u; unsigned int v; } }", "u"),
+    ],
+)
+def test_only_plain_locals_are_marked_as_unset(text, names):
+    assert re.findall(r"__WG_UNSET\((\w+)\)", mark_unset_locals(text)) == list(names)
+
+
 @seeded
 @given(st.one_of(soup(PLAIN + CUDA), st.text()))
 def test_any_text_keeps_its_lines(text):
-    assert rewrite(text).count("\n") == text.count("\n")
+    assert mark_unset_locals(rewrite(text)).count("\n") == text.count("\n")
 
 
 @seeded
@@ -87,6 +103,8 @@ def test_comments_and_line_breaks_change_nothing(source, data):
         ("", "<", ""),
         ("k<<<", "([{", ">>>"),
         ("", "k<<<(", ""),
+        ("f(){", "int a{}", "}"),
+        ("", "(){int a,", ""),
         ("", "k><<<1>>>", ""),
         ("", "__shared__ (", ""),
         ("__shared__ int a", ",b", ";"),
@@ -99,4 +117,5 @@ def test_comments_and_line_breaks_change_nothing(source, data):
 )
 def test_long_runs_of_one_pattern(start, repeated, end):
     """Work that grew with the square of the length would take many minutes here."""
-    assert rewrite(f"{start}{repeated * 20_000}{end}\n").count("\n") == start.count("\n") + 1
+    text = f"{start}{repeated * 20_000}{end}\n"
+    assert mark_unset_locals(rewrite(text)).count("\n") == text.count("\n")

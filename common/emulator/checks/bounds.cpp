@@ -3,9 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstring>
-
 #include "../runtime/library.h"
 #include "../runtime/scheduler.h"
 #include "heap.h"
@@ -33,38 +30,27 @@ bool is_mapped(uintptr_t address) {
          0;
 }
 
-// Visits each word of the kernel's arguments that could be a pointer.
 template <class Visit>
 void for_each_argument(Visit visit) {
-  const auto* const closure = static_cast<const char*>(running.launch->closure);
-  for (size_t at = 0; at + sizeof(void*) <= running.launch->closure_bytes; at += sizeof(void*)) {
-    uintptr_t word = 0;
-    std::memcpy(&word, closure + at, sizeof(word));
-    visit(word);
+  for (size_t i = 0; i < running.launch->argument_count; ++i) {
+    visit(reinterpret_cast<uintptr_t>(running.launch->pointers[i]));
   }
-}
-
-// The argument of the kernel that points to other than device memory and lies nearest before the
-// address, or else 0.
-uintptr_t host_argument_before(uintptr_t address) {
-  constexpr size_t reach = 1 << 20;
-  uintptr_t nearest = 0;
-  for_each_argument([&](uintptr_t word) {
-    if (address - word < reach && find_region(word) == nullptr) nearest = std::max(nearest, word);
-  });
-  return nearest;
 }
 
 // The library's own data holds literals and constant tables, and also the host's static arrays.
 // Those are told apart by being writable and passed to the kernel.
 bool is_library_data(uintptr_t address) {
-  if (!in_loaded_library(address)) return false;
-  return !is_library_variable(address) || !is_library_variable(host_argument_before(address));
+  bool is_passed = false;
+  for_each_argument([&](uintptr_t pointer) {
+    constexpr size_t reach = 1 << 20;
+    is_passed = is_passed || (address - pointer < reach && is_library_variable(pointer) &&
+                              find_region(pointer) == nullptr);
+  });
+  return in_loaded_library(address) && !(is_passed && is_library_variable(address));
 }
 
 [[noreturn]] void report_stray(uintptr_t address, __wg::Access access) {
-  const bool on_heap = address < reinterpret_cast<uintptr_t>(sbrk(0));
-  if (is_mapped(address) && (on_heap || host_argument_before(address) != 0)) {
+  if (is_mapped(address)) {
     report(kinds::host_pointer,
            format("%s %s host memory, which a GPU cannot reach. Pass the kernel a pointer from "
                   "cudaMalloc, and copy the data there with cudaMemcpy.",
@@ -120,10 +106,10 @@ Region* locate(uintptr_t address, size_t bytes, __wg::Access access, Pc pc) {
 }
 
 void check_arguments() {
-  for_each_argument([](uintptr_t word) {
-    const Region* const region = find_region(word);
-    if (region == nullptr || region->base != word || !region->is_out_of_hosts_reach()) return;
-    if (!is_news(kinds::host_pointer, word)) return;
+  for_each_argument([](uintptr_t pointer) {
+    const Region* const region = find_region(pointer);
+    if (region == nullptr || !region->is_out_of_hosts_reach()) return;
+    if (!is_news(kinds::host_pointer, region->base)) return;
     report(kinds::host_pointer,
            format("This launch passes %s, a device variable, whose name is no address on the host. "
                   "Use it by name in the kernel, or get its address with cudaGetSymbolAddress.",

@@ -43,10 +43,8 @@ bool holds_poison(const Touch& touch) {
   return false;
 }
 
-// -ftrivial-auto-var-init fills local variables with the byte 0xfe. As a float or a double that is
-// so large that it survives being added to.
 bool holds_unset_local(const Touch& touch) {
-  constexpr uint32_t pattern = 0xfefefefe;
+  constexpr uint32_t pattern = __wg::unset_byte * 0x01010101U;
   return touch.bytes >= sizeof(pattern) &&
          std::memcmp(touch.data(), &pattern, sizeof(pattern)) == 0;
 }

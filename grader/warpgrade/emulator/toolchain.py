@@ -12,6 +12,7 @@ from warpgrade.cache import cached
 from warpgrade.emulator.diagnostics import restate
 from warpgrade.emulator.rewrite import rewrite
 from warpgrade.emulator.tokens import lex
+from warpgrade.emulator.unset_locals import mark_unset_locals
 from warpgrade.jail import Jail
 from warpgrade.paths import COMMON
 from warpgrade.process import UNLIMITED, Completed, Limits, run, run_trusted
@@ -46,7 +47,8 @@ _ALLOCATORS = ("malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm"
 _FAST = ("-O2", "-fno-tree-slp-vectorize")
 # -O0 does not inline, which the hooks need, and -O1 splits vector accesses and loses lines.
 _CHECKED = (
-    *("-Og", *_HOOKS, "-ftrivial-auto-var-init=pattern"),
+    "-Og",
+    *_HOOKS,
     "-fsanitize=bounds-strict,alignment,shift-exponent,float-cast-overflow",
     *(f"-fno-builtin-{name}" for name in _COPIES),
 )
@@ -107,6 +109,7 @@ def compile_unit(
     name = _literal(source.name)
     opening = f"#line 1 {name}\n"
     if checked:
+        text = mark_unset_locals(text)
         declaration = f"__wg_declare_source({name}, {_literal(text)})"
         opening = f"static const bool __wg_source = {declaration};\n{opening}"
     rewritten = output.with_name(f"{output.name}.cpp")

@@ -14,6 +14,10 @@ constexpr size_t max_static_shared_bytes = 48 * 1024;
 // Unused bytes either side of each shared variable, where a stray access harms nothing.
 constexpr size_t shared_padding = 32 * 1024;
 
+// Fills local variables that were never set. As a float or a double it is so large that it survives
+// being added to.
+constexpr unsigned char unset_byte = 0xfe;
+
 struct Launch {
   const char* name;
   const void* kernel;  // Null where the name alone does not pick one function.
@@ -22,6 +26,8 @@ struct Launch {
   void (*run_thread)(const void* closure);
   const void* closure;  // Holds the arguments.
   size_t closure_bytes;
+  const volatile void* const* pointers;  // One for each argument: null unless it is a pointer.
+  size_t argument_count;
 };
 
 struct SharedVariable {

@@ -87,6 +87,10 @@ constexpr __wg::Space __wg_space__managed__ = __wg::Space::managed;
   static auto& name = reinterpret_cast<__wg_type_##name&>(__wg_dynamic_shared.__bytes); \
   place(name) __wg_name_dynamic_shared(#name)
 
+// A macro, since no function can take an array of variable length.
+constexpr int __wg_unset_byte = __wg::unset_byte;
+#define __WG_UNSET(name) __builtin_memset(&name, __wg_unset_byte, sizeof name)
+
 // A call may stand alone only in a function. As an initialiser it may stand anywhere, but no goto
 // or case label may jump over it.
 #define __WG_IN_FUNCTION(name)

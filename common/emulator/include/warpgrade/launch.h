@@ -24,6 +24,9 @@ void start(Launch launch, Call call, Arguments... arguments) {
   launch.run_thread = [](const void* stored) { (*static_cast<decltype(&closure)>(stored))(); };
   launch.closure = &closure;
   launch.closure_bytes = sizeof(closure);
+  const volatile void* const pointers[] = {arguments.pointer()..., nullptr};
+  launch.pointers = pointers;
+  launch.argument_count = sizeof...(Arguments);
   __wg_launch(launch);
 }
 
@@ -34,6 +37,10 @@ struct Argument {
     __builtin_memcpy(bytes, (const void*)__builtin_addressof(value), sizeof(T));
   }
   T& open() const { return *(T*)bytes; }
+  const volatile void* pointer() const {
+    if constexpr (std::is_pointer_v<T>) return (const volatile void*)open();
+    return nullptr;
+  }
   alignas(T) char bytes[sizeof(T)];
 };
 
@@ -42,6 +49,7 @@ template <class T>
 struct Argument<T&> {
   explicit Argument(T& value) : address(__builtin_addressof(value)) {}
   T& open() const { return *address; }
+  const volatile void* pointer() const { return address; }
   T* address;
 };
 
@@ -87,7 +95,7 @@ struct Kernel {
   Call call;
 
   auto operator()(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t = nullptr) const {
-    Launch launch{name, nullptr, grid, block, shared_bytes, nullptr, nullptr, 0};
+    Launch launch{name, nullptr, grid, block, shared_bytes, nullptr, nullptr, 0, nullptr, 0};
     if constexpr (std::is_invocable_v<Find, Probe>) {
       const auto pointer = find(Probe{});
       launch.kernel = reinterpret_cast<const void*>(pointer);
