@@ -115,7 +115,7 @@ def test_right_values_do_not_excuse_an_error(grade, backend, old, new, kind, lin
         (", 128>>>", ", 2048>>>", "wrong", "1,024"),
         (STORE, "out[i + (1LL << 40)] = answer;", "crash", "outside its memory"),
         ("  each_cell<<<", "  *(volatile float*)8 = 0; each_cell<<<", "crash", "bad pointer"),
-        (STORE, "while (*(volatile float*)&answer == answer) {}", "timeout", "never ends"),
+        (STORE, "while (*(volatile const float*)in < 99) {}", "timeout", "never ends"),
     ],
 )
 def test_each_failure_is_explained(grade, backend, old, new, verdict, said, capsys, monkeypatch):

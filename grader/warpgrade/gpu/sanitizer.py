@@ -62,11 +62,9 @@ def _race(title: str, report: str, lines: list[int]) -> Finding:
     """A report names the earlier access and then the later one."""
     line, other = [*lines[1::-1], None, None][:2]
     place = "this same line" if other == line else f"line {other}" if other else "another line"
-    advice = (
-        "The threads of a warp need not run in step, so put __syncwarp() between them."
-        if "Warp Level" in title
-        else "Put __syncthreads() between them."
-    )
+    advice = "Put __syncthreads() between them."
+    if "Warp Level" in title:
+        advice += " Even one warp's threads need not run in step. Among them, __syncwarp() will do."
     earlier, later, *_ = [*_ACCESS.findall(report), ("Write", ""), ("Write", "")]
     message = (
         f"Thread {later[1]} {later[0].lower()}s shared memory that thread {earlier[1]} "
