@@ -15,8 +15,8 @@ __global__ void find_owners_and_counts(Decomposition decomposition, Points point
   // point, leaving out (owner, no_shift).
 }
 
-void find_ghosts(Decomposition decomposition, Points points, Answers answers, void* workspace,
-                 size_t workspace_bytes) {
+void find_ghosts(Decomposition decomposition, Points points, Answers answers,
+                 [[maybe_unused]] void* workspace, [[maybe_unused]] size_t workspace_bytes) {
   const int blocks = points.count / block_threads + 1;  // a launch needs at least one
   find_owners_and_counts<<<blocks, block_threads>>>(decomposition, points, answers);
 

@@ -608,26 +608,29 @@ __global__ void __launch_bounds__(block_threads, 1)
   }
 }
 
-int device_attribute(cudaDeviceAttr attribute) {
-  int device = 0;
-  int value = 0;
-  cudaGetDevice(&device);
-  cudaDeviceGetAttribute(&value, attribute, device);
-  return value;
-}
+struct Gpu {
+  int multiprocessors;
+  int most_grid_bytes;  // in shared memory
+};
 
-template <class Lookup>
-void stream(const Job& job, Lookup lookup, int shared_bytes) {
-  const int blocks = device_attribute(cudaDevAttrMultiProcessorCount);
-  cudaFuncSetAttribute(stream_points<Lookup>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                       shared_bytes);
-  stream_points<<<std::min(blocks, job.tiles), block_threads, shared_bytes>>>(job, lookup);
+Gpu prepare_gpu() {
+  constexpr int other_shared_bytes = 1024;
+  Gpu gpu{};
+  int device = 0;
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&gpu.multiprocessors, cudaDevAttrMultiProcessorCount, device);
+  cudaDeviceGetAttribute(&gpu.most_grid_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+  gpu.most_grid_bytes -= other_shared_bytes;
+  cudaFuncSetAttribute(stream_points<ThinLookup>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                       gpu.most_grid_bytes);
+  return gpu;
 }
 
 }  // namespace
 
 void find_ghosts(Decomposition decomposition, Points points, Answers answers, void* workspace,
                  size_t workspace_bytes) {
+  static const Gpu gpu = prepare_gpu();  // once, since the GPU idles while the host asks
   auto* rest = static_cast<char*>(workspace);
   const Grid grid = make_grid(decomposition.domain, rest);
   const int tiles = blocks_for(points.count + 1, tile_points);  // one more, for the last offset
@@ -635,12 +638,14 @@ void find_ghosts(Decomposition decomposition, Points points, Answers answers, vo
   set_up<<<blocks_for(32 * decomposition.ghost_box_count, set_up_threads), set_up_threads>>>(
       job, decomposition.ghost_boxes, decomposition.ghost_box_count);
 
-  constexpr int other_shared_bytes = 1024;
+  const int blocks = std::min(gpu.multiprocessors, tiles);
   const int grid_bytes = blocks_for(grid.size, vector_pairs) * sizeof(uint4);
-  bool thin =
-      grid_bytes + other_shared_bytes <= device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  bool thin = grid_bytes <= gpu.most_grid_bytes;
   for (const Axis& axis : grid.axes) thin &= axis.width <= 0.5 + fixed_point_step / 4;
-  if (thin) return stream(job, ThinLookup{}, grid_bytes);
+  if (thin) {
+    stream_points<<<blocks, block_threads, grid_bytes>>>(job, ThinLookup{});
+    return;
+  }
 
   const int cells = grid.domain.cells[0] * grid.domain.cells[1] * grid.domain.cells[2];
   RegionLookup regions{take<RegionLookup::Entry>(rest, 27 * cells), nullptr, 0};
@@ -648,5 +653,5 @@ void find_ghosts(Decomposition decomposition, Points points, Answers answers, vo
   regions.pool_size = (static_cast<char*>(workspace) + workspace_bytes - rest) / sizeof(Pair);
   answer_regions<<<dim3(blocks_for(cells, set_up_threads), 27), set_up_threads>>>(
       grid, regions, cells, &job.counters->pool_used);
-  stream(job, regions, 0);
+  stream_points<<<blocks, block_threads>>>(job, regions);
 }
