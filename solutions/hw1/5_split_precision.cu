@@ -227,12 +227,6 @@ __device__ void wait(uint64_t& barrier, unsigned parity) {
   }
 }
 
-// One lane speaks for its warp, once all of them have finished reading.
-__device__ void release(uint64_t& barrier) {
-  __syncwarp();
-  if (threadIdx.x % 32 == 0) ptx::mbarrier_arrive(&barrier);
-}
-
 __host__ __device__ int tile_count(int n, int width) {
   return n / panel * (n / panel) / width;
 }
@@ -377,7 +371,7 @@ __device__ void consume(Ring<width>& ring, float* c, int n, const int* exponents
 #pragma unroll
       for (int i = 0; i < width; ++i) {
         multiply_slab<format>(sums, a, ring.slabs[stage][1 + i]);
-        if (i == width - 1) release(ring.emptied[stage]);
+        if (i == width - 1) ptx::mbarrier_arrive(&ring.emptied[stage]);
 #pragma unroll
         for (int j = 0; j < 64; ++j) totals[i][j] += sums[j];
       }
@@ -400,7 +394,7 @@ __global__ void __launch_bounds__(multiply_threads, 1) multiply(float* c, int n,
   if (format == plain) return;
   if (threadIdx.x == 0) {
     for (uint64_t& barrier : ring.filled) ptx::mbarrier_init(&barrier, 1);
-    for (uint64_t& barrier : ring.emptied) ptx::mbarrier_init(&barrier, consumer_threads / 32);
+    for (uint64_t& barrier : ring.emptied) ptx::mbarrier_init(&barrier, consumer_threads);
     ptx::fence_proxy_async();  // The copy engine must see the barriers too.
   }
   __syncthreads();

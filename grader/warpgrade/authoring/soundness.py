@@ -12,9 +12,8 @@ from warpgrade.cases import Tolerance
 from warpgrade.compiler import in_parallel
 from warpgrade.errors import GraderFault
 from warpgrade.report import wording
-from warpgrade.result import Result
+from warpgrade.result import FAILED, Result
 from warpgrade.running.sheet import Progress
-from warpgrade.scoring import FAILED
 
 
 @dataclass(frozen=True)
