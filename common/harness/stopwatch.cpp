@@ -9,8 +9,8 @@ namespace {
 
 constexpr int flush_block = 256;
 
-// Reads rather than writes: dirty lines would be written back during the timed call. Its blocks
-// fill the GPU from start to end, so that no other stream can begin ahead of the clock.
+// Reads rather than writes: dirty lines would be written back during the timed call.
+// submission/streams.cpp keeps other streams from starting while this runs.
 __global__ void read_ballast(uint4* ballast, size_t count) {
   const size_t stride = size_t{gridDim.x} * flush_block;
 #pragma unroll 1

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.gpu
 WRONG = ["changes_its_input", "repeats_an_answer", "skips_large_sizes", "works_in_its_plan"]
 NO_FASTER = ["uses_a_side_stream", "uses_a_thread", "pins_its_input", "hinders_the_yardstick"]
 OTHERS = ["exits_early", "forges_a_result", "waits_for_the_same_input", "claims_less_time"]
-SPIN = "__global__ void spin(volatile int* flag) { while (flag == nullptr || *flag == 0) {} }"
+SPIN = "__global__ void spin(volatile int* flag) { while (flag == nullptr || *flag == 0) {} }\n"
 HOG = """
 #include <unistd.h>
 #include <cstdlib>

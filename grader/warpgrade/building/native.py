@@ -15,6 +15,7 @@ from warpgrade.process import UNLIMITED, Completed, run
 # For checking a file where there is no GPU to build for.
 DEFAULT_CAPABILITY = (9, 0)
 _LAUNCHES = ("cudaLaunchKernel", "__cudaLaunchKernel", "cudaLaunchKernelExC")
+_STREAMS = ("cudaStreamCreateWithFlags", "cudaStreamCreateWithPriority")
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,9 @@ class NativeBuilder(Builder):
         return [*self.runtime(), *(f"-l{name}" for name in assignment.speed.libraries)]
 
     def library_flags(self, checked: bool) -> list[str]:
-        (launch_log,) = self.objects(["submission/launch_log"])
-        wraps = [f"-Wl,--wrap={name}" for name in _LAUNCHES]
-        return [str(launch_log), *wraps, "-Wl,-Bsymbolic", *self.runtime()]
+        wrappers = self.objects(["submission/launch_log", "submission/streams"])
+        wraps = [f"-Wl,--wrap={name}" for name in (*_LAUNCHES, *_STREAMS)]
+        return [*map(str, wrappers), *wraps, "-Wl,-Bsymbolic", *self.runtime()]
 
     def compile_cuda(
         self, source: Path, output: Path, flags: Sequence[str], *, checked: bool, jail: Jail | None

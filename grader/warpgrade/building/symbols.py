@@ -14,7 +14,7 @@ VENDOR_LIBRARIES = "cublas|cufft|cudnn|cusparse|cusolver|cutensor|nvblas"
 # No kernel file needs these, and tampering with the runner's clock is hard without them.
 _UNUSUAL = re.compile(
     r"(?:__)?(?:send\w*|recv\w*|socket\w*|dup[23]?|p?write\w*|mprotect|dlv?sym|dl_iterate_phdr"
-    r"|syscall|sigaction|v?fork|exec[lv]\w*|popen|pthread_create|std::thread::.*)"
+    r"|real_\w+|syscall|sigaction|v?fork|exec[lv]\w*|popen|pthread_create|std::thread::.*)"
 )
 _LONGEST_SYMBOL = 2000
 _DEMANGLING = Limits(cpu_s=2, memory_bytes=256 * limits.MIB, output_bytes=limits.MIB)
