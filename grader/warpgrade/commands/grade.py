@@ -1,3 +1,4 @@
+import functools
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,8 @@ from warpgrade.course.marking import Request, mark
 from warpgrade.course.slurm import Cluster
 from warpgrade.errors import GraderFault, UsageError
 
+_grades = functools.partial(typer.Option, rich_help_panel="Grades", show_default=False)
+
 
 def command(
     name: AssignmentArgument,
@@ -23,19 +26,18 @@ def command(
     backend: BackendOption = Backend.auto,
     correctness_only: Annotated[
         bool | None,
-        typer.Option(
+        _grades(
             "--correctness-only/--with-speed",
             help="Give all points for correctness, so that grades from the emulator are final.",
-            show_default=False,
         ),
     ] = None,
     gradebook: Annotated[
-        Path | None, typer.Option(help="A Canvas gradebook or Moodle worksheet to fill in.")
+        Path | None, _grades(help="A Canvas gradebook or Moodle worksheet to fill in.")
     ] = None,
     column: Annotated[
-        str | None, typer.Option(help="The gradebook's column, if its title does not tell.")
+        str | None, _grades(help="The gradebook's column, if its title does not tell.")
     ] = None,
-    late: Annotated[Path | None, typer.Option(help="A file of penalties and extensions.")] = None,
+    late: Annotated[Path | None, _grades(help="A file of penalties and extensions.")] = None,
     regrade: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Grade these students again.")
     ] = None,
@@ -48,7 +50,9 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="An option for sbatch, such as partition=gpu."),
     ] = None,
-    similarity: Annotated[bool, typer.Option(help="Write the similarity report.")] = True,
+    no_similarity: Annotated[
+        bool, typer.Option("--no-similarity", help="Skip the similarity report.")
+    ] = False,
     isolation: Annotated[
         str | None,
         typer.Option(
@@ -76,7 +80,7 @@ def command(
         regrade=regrade or (),
         jobs=jobs,
         cluster=Cluster.from_arguments(sbatch or ()) if slurm else None,
-        similarity=similarity,
+        similarity=not no_similarity,
     )
     standings = mark(assignments.load(name), request, Display())
     if faults := sum(each.verdict == "grader-fault" for each in standings):
