@@ -99,6 +99,8 @@ def grade(
     except GraderFault as fault:
         summary, _, details = str(fault).partition("\n")
         result = replace(result, provisional=True, summary=summary, output=details[:_KEPT_MESSAGES])
+        if sheet.results:  # A student can still use what was found before the fault.
+            result = replace(result, cases=sheet.case_results(), findings=sheet.findings())
     except Exception as error:  # A bug or a full disk must not end a class, or cost anyone points.
         summary = f"The grader failed: {error}"
         result = replace(result, provisional=True, summary=summary, output=traceback.format_exc())

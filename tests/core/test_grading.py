@@ -5,9 +5,10 @@ import pytest
 
 from warpgrade import limits
 from warpgrade.building.emulated import EmulatedBuilder
-from warpgrade.errors import UsageError
-from warpgrade.report import terminal
+from warpgrade.errors import GraderFault, UsageError
+from warpgrade.report import page, terminal
 from warpgrade.result import Result
+from warpgrade.running.checkers import Checkers
 
 BACKENDS = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
 STORE = "out[i] = answer;"
@@ -148,3 +149,16 @@ def test_a_bug_in_the_grader_is_not_a_zero(grade, monkeypatch):
     monkeypatch.setattr(EmulatedBuilder, "runner", lambda self: 1 / 0)
     result = grade()
     assert (result.verdict, result.score, result.provisional) == ("grader-fault", None, True)
+
+
+def test_a_late_fault_keeps_what_was_found_and_gives_no_score(grade, monkeypatch, capsys):
+    def fail(self):
+        raise GraderFault("The machine is on fire.")
+
+    monkeypatch.setattr(Checkers, "finish", fail)
+    result = grade()
+    assert (result.verdict, result.score, result.cases[0].verdict) == ("grader-fault", None, "pass")
+    terminal.show(result)
+    for shown in (capsys.readouterr().out, page.render(result)):
+        assert "on fire" in shown
+        assert "op=double n=40" in shown

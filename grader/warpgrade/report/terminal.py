@@ -42,7 +42,7 @@ def show(result: Result) -> None:
     where = f"{result.source.name} on {wording.machine(result)}, seed {result.seed}"
     sections: list[Sequence[RenderableType]] = [
         [heading, _text(where, "dim")],
-        [_table(result)] if result.cases else [],
+        [_table(result)] if result.groups or 0 < len(result.cases) <= _MOST_ROWS else [],
         _failure(result),
         *(_finding(result, each) for each in result.findings[:_MOST_FINDINGS]),
         _more(len(result.findings) - _MOST_FINDINGS, "findings"),

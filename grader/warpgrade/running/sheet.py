@@ -98,7 +98,9 @@ class Sheet:
         return tuple(map(self._with_findings, self.cases))
 
     def _with_findings(self, case: Case) -> CaseResult:
-        result = self.results.get(case) or bare(case, "not-run", "It needs a GPU.")
+        result = self.results.get(case) or bare(
+            case, "not-run", "" if self.gpu else "It needs a GPU."
+        )
         kinds = {each.kind for each in self._findings.get(case, ()) if each.severity == "error"}
         if kinds and result.verdict not in FAILED:
             opening = "The values are right, but the" if result.verdict == "pass" else "The"
