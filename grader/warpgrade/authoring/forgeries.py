@@ -1,6 +1,6 @@
 """Has the judge forge outputs from the reference, to see whether the cases reject them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from warpgrade.assignment import Assignment
@@ -31,33 +31,28 @@ class Forgery:
 
 def forge(assignment: Assignment, device: Device | None, seed: int) -> list[Forgery]:
     """Without a device, only for the small cases."""
-    cases = assignment.graded_cases
-    # As in a grading, small cases are posed on the host even where there is a GPU.
-    found = list(_ask(assignment, [case for case in cases if case.is_small], None, seed))
-    if device and (large := [case for case in cases if not case.is_small]):
-        found += _ask(assignment, large, device, seed)
-    return found
-
-
-def _ask(
-    assignment: Assignment, cases: Sequence[Case], device: Device | None, seed: int
-) -> Iterator[Forgery]:
+    cases = [case for case in assignment.graded_cases if device or case.is_small]
+    found = []
     with lone_judge(assignment, device) as judge:
         for case in cases:
             try:
                 reply = judge.ask("forge", order(case, seed, limit_s=0))
             except GraderFault as fault:
                 raise GraderFault(f"{assignment.main} cannot pose {case.name}. {fault}") from fault
-            for each in (record.fields for record in reply.details):
-                yield Forgery(
-                    case,
-                    each["way"],
-                    each["output"],
-                    float(each["compared"]),
-                    float(each["altered"]),
-                    each["passed"] == "1",
-                    float(each["used"]),
-                )
+            found += [_read(case, record.fields) for record in reply.details]
+    return found
+
+
+def _read(case: Case, fields: Mapping[str, str]) -> Forgery:
+    return Forgery(
+        case,
+        fields["way"],
+        fields["output"],
+        float(fields["compared"]),
+        float(fields["altered"]),
+        fields["passed"] == "1",
+        float(fields["used"]),
+    )
 
 
 def checks(forgeries: Sequence[Forgery]) -> Iterator[Check]:
