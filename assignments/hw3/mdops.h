@@ -52,5 +52,5 @@ void md_apply(Op op, const Layout& layout, float2* out, const float2* a, const f
               void* workspace);
 
 // Optional. If you define it, it is called once for each case before md_apply(), and is not timed.
-// What it leaves in `workspace` stays there.
+// What it leaves in `workspace` or in global variables stays there.
 void md_plan(Op op, const Layout& layout, void* workspace);
