@@ -18,7 +18,6 @@ __global__ void read_ballast(uint4* ballast, size_t count) {
     const uint4 read = __ldcg(&ballast[i]);
     if ((read.x | read.y | read.z | read.w) != 0) ballast[i].x = 0;
   }
-  __syncthreads();
 }
 
 }  // namespace

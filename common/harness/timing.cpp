@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t most_repetitions = 31;
 constexpr double wanted_noise = 0.005;
+constexpr double finest_ms = 0.001;  // what events can resolve
 constexpr double budget_ms = 400;
 
 // Long calls are steady, so they need fewer repetitions.
@@ -63,7 +64,9 @@ void Judge::time(const Order& order, Record& result) {
     yardstick_ms.push_back(referee.time_yardstick(*problem_));
     const auto done = static_cast<double>(runner_ms.size());
     if (done < effort * static_cast<double>(least_repetitions(judge_ms[0]))) continue;
-    if (std::hypot(noise(runner_ms), noise(yardstick_ms)) <= wanted_noise ||
+    const double good_enough =
+        std::clamp(finest_ms / median(yardstick_ms), wanted_noise, 4 * wanted_noise);
+    if (std::hypot(noise(runner_ms), noise(yardstick_ms)) <= good_enough ||
         wall_ms() - started > effort * budget_ms || done >= effort * most_repetitions) {
       break;
     }

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from warpgrade.jail import METHODS
+
 
 class Backend(enum.StrEnum):
     auto = "auto"
@@ -13,6 +15,20 @@ class Backend(enum.StrEnum):
     cpu = "cpu"
 
 
+def _known_method(method: str | None) -> str | None:
+    if method not in (None, *METHODS):
+        raise typer.BadParameter(f"Use one of {', '.join(METHODS)}.")
+    return method
+
+
+IsolationOption = Annotated[
+    str | None,
+    typer.Option(
+        callback=_known_method,
+        help=f"One of {', '.join(METHODS)}.",
+        show_default="the strongest that works",
+    ),
+]
 AssignmentArgument = Annotated[str, typer.Argument(metavar="HW", help="An assignment's name.")]
 BackendOption = Annotated[
     Backend, typer.Option(case_sensitive=False, help="auto: a GPU if one works, else the emulator.")

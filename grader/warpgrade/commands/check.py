@@ -5,8 +5,14 @@ import typer
 
 from warpgrade import assignment as assignments
 from warpgrade import grading, jail, source
-from warpgrade.commands import AssignmentArgument, Backend, BackendOption, FileArgument, OnlyOption
-from warpgrade.errors import UsageError
+from warpgrade.commands import (
+    AssignmentArgument,
+    Backend,
+    BackendOption,
+    FileArgument,
+    IsolationOption,
+    OnlyOption,
+)
 from warpgrade.report import terminal
 from warpgrade.result import Result, write_whole
 
@@ -23,18 +29,11 @@ def command(
     correctness_only: Annotated[
         bool, typer.Option("--correctness-only", help="Give all points for correctness.")
     ] = False,
-    isolation: Annotated[
-        str | None,
-        typer.Option(
-            help=f"One of {', '.join(jail.METHODS)}.", show_default="the strongest that works"
-        ),
-    ] = None,
+    isolation: IsolationOption = None,
 ) -> None:
     """Grade one file. Exits with 0 on a pass, 1 on any other verdict, and 2 on a fault."""
     assignment = assignments.load(name)
     path = file or assignment.skeleton
-    if isolation not in (None, *jail.METHODS):
-        raise UsageError(f"--isolation must be one of {', '.join(jail.METHODS)}.")
     options = grading.Options(
         backend=backend.value,
         seed=seed,

@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 from warpgrade import assignment as assignments
-from warpgrade import jail
-from warpgrade.commands import AssignmentArgument, Backend, BackendOption
+from warpgrade.commands import AssignmentArgument, Backend, BackendOption, IsolationOption
 from warpgrade.course.display import Display
 from warpgrade.course.marking import Request, mark
 from warpgrade.course.slurm import Cluster
@@ -53,16 +52,9 @@ def command(
     no_similarity: Annotated[
         bool, typer.Option("--no-similarity", help="Skip the similarity report.")
     ] = False,
-    isolation: Annotated[
-        str | None,
-        typer.Option(
-            help=f"One of {', '.join(jail.METHODS)}.", show_default="the strongest that works"
-        ),
-    ] = None,
+    isolation: IsolationOption = None,
 ) -> None:
     """Grade a class. Run it again to resume, or to grade what changed. Exits with 2 on a fault."""
-    if isolation not in (None, *jail.METHODS):
-        raise UsageError(f"--isolation must be one of {', '.join(jail.METHODS)}.")
     if sbatch and not slurm:
         raise UsageError("--sbatch needs --slurm.")
     if column and not gradebook:

@@ -5,6 +5,7 @@ import typer
 
 from warpgrade import assignment as assignments
 from warpgrade import grading, jail, replay
+from warpgrade.commands import IsolationOption
 from warpgrade.errors import GraderFault, UsageError
 from warpgrade.report import terminal, wording
 from warpgrade.report.text import printable
@@ -14,12 +15,7 @@ from warpgrade.result import Result
 def command(
     file: Annotated[Path, typer.Argument(metavar="RESULT", help="A grading's result.json.")],
     json: Annotated[Path | None, typer.Option(help="Write the new result here.")] = None,
-    isolation: Annotated[
-        str | None,
-        typer.Option(
-            help=f"One of {', '.join(jail.METHODS)}.", show_default="the strongest that works"
-        ),
-    ] = None,
+    isolation: IsolationOption = None,
 ) -> None:
     """Repeat a grading, for an appeal. Exits with 0 if the grade stands, and with 1 if not."""
     then = Result.load(file)
