@@ -17,7 +17,7 @@ __global__ void multiply(const float* a, const float* b, float* c, int n) {
 }
 
 int main(int, char** argv) {
-  const int n = atoi(argv[1]);
+  const int n = static_cast<int>(strtol(argv[1], nullptr, 10));
   const size_t bytes = sizeof(float) * n * n;
   float *a, *b, *c;
   for (float** matrix : {&a, &b, &c}) cudaMalloc(matrix, bytes);

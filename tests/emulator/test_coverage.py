@@ -18,6 +18,7 @@ def kernel(body, before=""):
 EMULATED = {
     "narrowing": kernel("int2 v = {out[0], 0x80000000}; *out = v.x;"),
     "host array of variable length": "int f(int n) { int a[n]; return a[0] = n; }",
+    "an editor's spacing": kernel("") + "void f(float* p) { k << < 1, 1 >> > (p); }",
     "empty asm": kernel('asm volatile("" : "+f"(*out) :: "memory");'),
     "unused library": kernel("int half = 2; *out = half;", "#include <cuda_fp16.h>"),
     "implicit headers": kernel("", "#include <device_types.h>\n#include <cuda.h>"),

@@ -95,7 +95,7 @@ void catch_faults() {
   static char handler_stack[256 << 10];
   const stack_t stack{handler_stack, 0, sizeof(handler_stack)};
   sigaltstack(&stack, nullptr);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = on_fault;
   // The handler leaves by a jump, so it must not block the signal.
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;

@@ -29,7 +29,7 @@ std::vector<News> told;
 
 int descriptor() {
   static const char* const number = std::getenv("WARPGRADE_EMULATOR_LOG");
-  return number != nullptr ? std::atoi(number) : -1;
+  return number != nullptr ? static_cast<int>(std::strtol(number, nullptr, 10)) : -1;
 }
 
 void write_line(const std::string& line, size_t limit) {

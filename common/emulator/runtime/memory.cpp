@@ -141,7 +141,7 @@ cudaError_t copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, 
   }
   std::memmove(to, from, bytes);
   if (const void* address = nullptr; bytes == sizeof(address)) {  // It may be a variable's.
-    std::memcpy(&address, to, sizeof(address));
+    std::memcpy(static_cast<void*>(&address), to, sizeof(address));
     tell_host(address);
   }
   note_host_write(to, bytes);

@@ -45,7 +45,7 @@ void arrive(context::transfer_t from) {
   *static_cast<context::fcontext_t*>(from.data) = from.fctx;
 }
 void jump(context::fcontext_t to, context::fcontext_t& save) {
-  arrive(context::jump_fcontext(to, &save));
+  arrive(context::jump_fcontext(to, static_cast<void*>(&save)));
 }
 [[noreturn]] void leave(context::fcontext_t to) {
   static context::fcontext_t never_resumed;

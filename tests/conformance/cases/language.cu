@@ -20,7 +20,8 @@ CASE(templated_kernels) {
   auto* const wide = numbers<double>("wide", 32);
   auto* const narrow = numbers<short>("narrow", 8);
   rotate<double, (64 >> 1)><<<1, Shape<Shape<32>::threads>::threads>>>(wide);
-  ::language::rotate<short, 8><<<dim3{1}, 8, 0, 0>>>(narrow);
+  ::language::rotate<short, 8>
+      <<<dim3{1}, 8, 0, 0>>>(narrow);  // NOLINT(modernize-use-nullptr): a habit
   show("wide", wide, 32);
   show("narrow", narrow, 8);
 }
@@ -43,7 +44,7 @@ CASE(overloads_defaults_and_deduction) {
   float* const real = zeros<float>("real", 1);
   bump<<<1, 1>>>(whole);
   bump<<<1, 1>>>(whole, {});
-  set<<<1, 1>>>(whole, NULL);
+  set<<<1, 1>>>(whole, NULL);  // NOLINT(modernize-use-nullptr): a copy of it is an integer
   set<<<1, 1>>>(real, 'a');
   deduce<<<1, 1>>>(whole, Shape<3>::threads);
   show("whole", whole, 1);
@@ -148,10 +149,8 @@ __global__ void __launch_bounds__(N) use_macros(T* out) {
 CASE(macros_with_everyday_names) {
   T* const out = zeros<T>("out", N);
   launch(use_macros, out);
-  // clang-format off
-  use_macros << < 1,  // An editor's spacing, and "<<<" in a comment.
-      N >> > (out);
-  // clang-format on
+  use_macros<<<1,  // A launch over two lines, and "<<<" in a comment.
+               N>>>(out);
   show("out <<<1, 1>>> __shared__", out, N);
 }
 
