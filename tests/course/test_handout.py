@@ -16,6 +16,17 @@ from warpgrade import assignment
 from warpgrade.course import handout, leaks, notebook
 from warpgrade.errors import UsageError
 
+OWN_SOLUTION = """
+#include "bmm.h"
+__global__ void rows(const float* a, const float* b, float* c, int n) {
+  float total = 0;
+  for (int k = 0; k < n; k++) total += a[blockIdx.x * n + k] * b[k * n + threadIdx.x];
+  c[blockIdx.x * n + threadIdx.x] = total;
+}
+void launchBmm(const float* a, const float* b, float* c, int, int n, void*) {
+  rows<<<n, n>>>(a, b, c, n);
+}
+"""
 HELD_BACK = """
 # The secret case catches kernels that assume small inputs.
 [[cases]]
@@ -32,7 +43,7 @@ def test_a_student_can_work_in_it(tmp_path, short_hw1):
     with (short_hw1 / "assignment.toml").open("a") as settings:
         settings.write(HELD_BACK)
     write(short_hw1 / "bmm.cu~", TILED)
-    assert "none of the 1 held back" in finish(start("handout", short_hw1, tmp_path / "hw1.zip"))
+    assert "Held back and left out: 1." in finish(start("handout", short_hw1, tmp_path / "hw1.zip"))
     subprocess.run(["unzip", "-q", "hw1.zip"], cwd=tmp_path, check=True)
     folder = tmp_path / "hw1"
 
@@ -59,7 +70,7 @@ def test_a_student_can_work_in_it(tmp_path, short_hw1):
     ("name", "text", "said"),
     [
         ("README.md", f"A hint:\n```\n{TILED}```", "README.md holds code of .*2_tiled.cu"),
-        ("bmm.cu", re.sub(r"\b(row|column|sum)\b", r"my_\1", NAIVE), "bmm.cu passes"),
+        ("bmm.cu", OWN_SOLUTION, "bmm.cu passes"),
     ],
     ids=["a rung in the task page", "the instructor's own solution"],
 )

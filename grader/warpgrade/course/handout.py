@@ -14,7 +14,7 @@ from warpgrade.errors import GraderFault, UsageError
 from warpgrade.paths import PACKAGE, ROOT
 from warpgrade.table import Table
 
-_GUIDES = ("docs/students.md", "docs/scoring.md")
+_GUIDES = ("students.md", "scoring.md")
 _LEFT_OUT = shutil.ignore_patterns(".*", "*~", "*.bak", "*.orig", "__pycache__", "solutions")
 
 _README = """\
@@ -25,7 +25,7 @@ _README = """\
 3. Run `make {id}` here to grade it. It uses a GPU if there is one, and an emulator if not.
 
 You need Linux or WSL with make, g++ 12 and Python 3.11 or later. For a GPU in the browser, open
-`{id}.ipynb` in Google Colab. `make help` and [the guide](docs/students.md) have more.
+`{id}.ipynb` in Google Colab. `make help` and the guides in `docs/` have more.
 """
 
 
@@ -36,8 +36,9 @@ def write(assignment: Assignment, target: Path) -> list[str]:
         folder = Path(scratch) / assignment.id
         copy = copy_course(assignment, folder)
         _drop_held_back(copy / SETTINGS)
-        for name in ("Makefile", *_GUIDES):
-            _copy(ROOT / name, folder / name)
+        guides = (path for path in ROOT.glob("docs/*") if path.name in _GUIDES)
+        for path in (ROOT / "Makefile", *guides):
+            _copy(path, folder / path.relative_to(ROOT))
         names = {"id": assignment.id, "title": assignment.title, "file": assignment.skeleton.name}
         (folder / "README.md").write_text(_README.format(**names), "utf-8")
         (folder / f"{assignment.id}.ipynb").write_text(notebook.render(assignment), "utf-8")
@@ -86,7 +87,7 @@ def _prove_no_held_back(assignment: Assignment, handed_out: Assignment) -> str:
     if handed_out.cases != public:
         raise GraderFault(f"The cases of the handout differ from the public ones of {SETTINGS}.")
     hidden = len(assignment.cases) - len(public)
-    return f"It has the {len(public)} public cases, and none of the {hidden} held back."
+    return f"It has the {len(public)} public cases. Held back and left out: {hidden}."
 
 
 def _prove_unsolved(handed_out: Assignment) -> str:
