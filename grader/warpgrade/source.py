@@ -18,11 +18,12 @@ _LEGACY = [*_TWO_BYTE, "euc_jp", "koi8_r", "cp874", *(f"cp{page}" for page in ra
 
 def decode(data: bytes) -> str:
     """The text, with LF line ends and no BOM."""
-    text = data.decode(_encoding(data), errors="replace")
+    text = data.decode(encoding_of(data), errors="replace")
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
-def _encoding(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
+    """Certain for Unicode, and otherwise a guess among those that keep ASCII as it is."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf_32"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
