@@ -23,7 +23,7 @@ NEEDS_GPU = NAIVE.replace(
     "float sum = 0;", 'float sum;\n  asm("mov.f32 %0, 0f00000000;" : "=f"(sum));'
 )
 # Correct, and slow enough to be still running when a test kills its grading.
-DAWDLING = f"#include <unistd.h>\n{TILED}\nconst unsigned slept = sleep(4);\n"
+DAWDLING = f"#include <unistd.h>\n{TILED}\nconst unsigned slept = sleep(6);\n"
 
 CANVAS_GRADEBOOK = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Homework 1 (501),HW10 (510),Current Score\n"
