@@ -49,17 +49,16 @@ Record Judge::serve(const Record& request) {
 }
 
 Record Judge::open([[maybe_unused]] const Record& request) {
-  Record ready("ready");
 #if WG_GPU
   if (pool_.place() == Place::device) {
-    ready = referee_.emplace().describe();
+    referee_.emplace();
     // Vendor libraries take a while to start. Let them, while the student's file is compiled.
     if (request.has("parameters")) pose_problem(Order(request), 0);
     finish(Place::device);
   }
 #endif
   exchange_.open(request.has("ipc"));
-  return ready.set("ipc", exchange_.uses_ipc() ? 1 : 0);
+  return Record("ready").set("ipc", exchange_.uses_ipc() ? 1 : 0);
 }
 
 void Judge::pose_problem(const Order& order, int repetition) {

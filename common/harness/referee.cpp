@@ -12,17 +12,12 @@ __global__ void do_nothing() {}
 
 }  // namespace
 
-Record Referee::describe() {
+Referee::Referee() {
   stopwatch_.time_cold([] {});
   cache_bytes_ = device_attribute(cudaDevAttrL2CacheSize);
   // The clock is in kHz, and memory moves data on both of its edges.
   peak_bytes_per_ms_ = 2.0 * device_attribute(cudaDevAttrMemoryClockRate) *
                        device_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
-  return Record("ready")
-      .set("multiprocessors", device_attribute(cudaDevAttrMultiProcessorCount))
-      .set("clock_hz", 1e3 * device_attribute(cudaDevAttrClockRate))
-      .set("fp32_per_fp64", device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio))
-      .set("peak_bytes_per_s", 1e3 * peak_bytes_per_ms_);
 }
 
 void Referee::calibrate(Exchange& exchange, Pool& pool) {

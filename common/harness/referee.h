@@ -9,8 +9,8 @@ namespace wg {
 
 class Referee {
  public:
-  // The GPU's name and limits. Making this record runs a real kernel.
-  Record describe();
+  // Runs a real kernel, so that a GPU which does not work shows at once.
+  Referee();
 
   // Times empty calls. It must come before the student's code is loaded.
   void calibrate(Exchange& exchange, Pool& pool);

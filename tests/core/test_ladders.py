@@ -38,8 +38,8 @@ def without_nvcc(backend, monkeypatch):
 @pytest.mark.usefixtures("without_nvcc")
 @pytest.mark.parametrize(("name", "skeleton", "backend"), on_backends(lambda a: [a.skeleton]))
 def test_a_skeleton_compiles_and_fails(name, skeleton, backend):
-    first_group = load(name).groups[0].name
-    result = grade_file(name, skeleton, backend, only=(first_group,))
+    case = next(case for case in load(name).cases if case.kind == "small")
+    result = grade_file(name, skeleton, backend, only=(f"small {case.name}",))
     assert (result.verdict, result.score) == ("wrong", 0)
     assert any(each.explanation for case in result.cases for each in case.mismatches)
 
@@ -63,8 +63,7 @@ def test_a_rung_passes(name, rung, backend):
     ("name", "mistake", "backend"), on_backends(ladder.mistakes, lambda entry: entry.backends)
 )
 def test_a_mistake_fails_as_it_says(name, mistake, backend):
-    only = mistake.only if backend == "cpu" else ()
-    assert mistake.disagreement(grade_file(name, mistake.path, backend, only=only)) is None
+    assert mistake.disagreement(grade_file(name, mistake.path, backend, only=mistake.only)) is None
 
 
 @pytest.mark.parametrize("assignment", ASSIGNMENTS, ids=lambda each: each.id)

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from warpgrade.gpu import toolkit
+from warpgrade.result import Gpu
 
 LEAST_CAPABILITY = (7, 5)
 LEAST_TOOLKIT = (12, 0)
 
 # From cuda.h.
 _STUB_LIBRARY, _NO_DEVICE = 34, 100
-_COMPUTE_MODE, _MAJOR, _MINOR = 20, 75, 76
+_CLOCK_KHZ, _MULTIPROCESSORS, _COMPUTE_MODE, _MEMORY_KHZ, _BUS_BITS = 13, 16, 20, 36, 37
+_MAJOR, _MINOR, _FP32_PER_FP64 = 75, 76, 87
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,25 @@ class Device:
     driver: tuple[int, int]
     # Its entry in CUDA_VISIBLE_DEVICES.
     selector: str
+    multiprocessors: int = 0
+    # Datasheet limits.
+    fp32_flops: float = 0
+    fp64_flops: float = 0
+    bytes_per_s: float = 0
 
     @property
     def architecture(self) -> str:
         return "sm_{}{}".format(*self.capability)
+
+    def describe(self, precision: str) -> Gpu:
+        return Gpu(
+            self.name,
+            "{}.{}".format(*self.capability),
+            self.multiprocessors,
+            "{}.{}".format(*self.driver),
+            self.fp64_flops if precision == "fp64" else self.fp32_flops,
+            self.bytes_per_s,
+        )
 
 
 @dataclass(frozen=True)
@@ -76,16 +93,27 @@ def _describe(driver: ctypes.CDLL, index: int) -> Device:
     driver.cuDeviceGetName(name, len(name), handle)
     driver.cuDeviceGetUuid_v2(uuid, handle)
     driver.cuDeviceTotalMem_v2(ctypes.byref(memory), handle)
-    major, minor = (_ask(driver, "cuDeviceGetAttribute", key, handle) for key in (_MAJOR, _MINOR))
+
+    def attribute(key: int) -> int:
+        return _ask(driver, "cuDeviceGetAttribute", key, handle)
+
+    capability = (attribute(_MAJOR), attribute(_MINOR))
+    # Each lane does a multiply and an add in a cycle, and memory moves data on both clock edges.
+    lanes = attribute(_MULTIPROCESSORS) * (64 if capability <= (8, 0) else 128)
+    flops = 2e3 * lanes * attribute(_CLOCK_KHZ)
     version = _ask(driver, "cuDriverGetVersion")
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     return Device(
         name=name.value.decode(),
         uuid=uuid.raw.hex(),
-        capability=(major, minor),
+        capability=capability,
         memory_bytes=memory.value,
         driver=(version // 1000, version % 1000 // 10),
         selector=visible.split(",")[index] if visible else str(index),
+        multiprocessors=attribute(_MULTIPROCESSORS),
+        fp32_flops=flops,
+        fp64_flops=flops / (attribute(_FP32_PER_FP64) or 1),
+        bytes_per_s=2e3 * attribute(_MEMORY_KHZ) * attribute(_BUS_BITS) / 8,
     )
 
 

@@ -56,6 +56,7 @@ def timing_lane(submission: Submission, sheet: Sheet, plain: Launch, device: Dev
 def grade(submission: Submission, sheet: Sheet, device: Device) -> None:
     builder = builder_for(device)
     sheet.toolchain = builder.versions
+    sheet.gpu = device.describe(submission.assignment.speed.precision)
     sheet.progress("Building the harness")
     plain = plain_launch(submission, builder, device)
     sanitizers = sanitizing.lanes(sheet, plain, builder.toolkit, submission.path.name)
@@ -68,14 +69,15 @@ def grade(submission: Submission, sheet: Sheet, device: Device) -> None:
             Lane(sheet, lambda: plain) as small,
             Checkers(sanitizers) as checkers,
         ):
-            if built.done():
-                built.result()
             sheet.progress("Compiling")
             with lock.shared(device):
-                checkers.begin(SanitizerLane.warm_up)
-                for started in [pool.submit(lane.start) for lane in (timing, small)]:
-                    started.result()
-                checkers.finish()
+                # Contexts take long to make. While nvcc is at work, that time is free.
+                if not built.done():
+                    checkers.begin(SanitizerLane.warm_up)
+                    lanes = [small, timing] if _large_cases_left(sheet) else [small]
+                    for started in [pool.submit(lane.start) for lane in lanes]:
+                        started.result()
+                    checkers.finish()
             sheet.add_output(submission.own_words(resources.warnings(built.result())))
             _small_cases(small, checkers, timing, device)
             _large_cases(timing, device)
@@ -90,6 +92,8 @@ def _small_cases(
     with lock.shared(device):
         checkers.begin(SanitizerLane.run)
         if _run_small(lane, timing, shared=True):
+            if _large_cases_left(lane.sheet):
+                timing.ready()
             lane.sheet.progress("Looking for races and bad accesses")
             return checkers.finish()
         checkers.cancel()
@@ -116,6 +120,10 @@ def _run_small(lane: Lane, timing: TimingLane, *, shared: bool) -> bool:
     lane.refuse_vendor_libraries()
     lane.end()
     return True
+
+
+def _large_cases_left(sheet: Sheet) -> bool:
+    return any(not case.is_small and case.group not in sheet.failed for case in sheet.cases)
 
 
 def _large_cases(timing: TimingLane, device: Device) -> None:

@@ -17,6 +17,8 @@ from warpgrade.running.sheet import Sheet
 # A tool can spend minutes on the millions of errors from one faulty line. Once a group has failed,
 # it gets this long to say where.
 _PATIENCE_S = 2.0
+# The tools run kernels one at a time anyway, and a context with one queue is quicker to make.
+_ONE_QUEUE = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
 
 
 class SanitizerLane(CheckerLane):
@@ -26,7 +28,9 @@ class SanitizerLane(CheckerLane):
         def launch() -> Launch:
             log = Log()
             jail = replace(plain.jail, tool=sanitizer.command(program, tool, log.descriptor))
-            return replace(plain, memory="separate", jail=jail, log=log)
+            return replace(
+                plain, memory="separate", jail=jail, env={**plain.env, **_ONE_QUEUE}, log=log
+            )
 
         super().__init__(sheet, launch)
         self._findings_in = functools.partial(sanitizer.read_log, source_name=name)

@@ -10,7 +10,7 @@ from warpgrade.cases import Case
 from warpgrade.errors import GraderFault
 from warpgrade.gpu import health
 from warpgrade.gpu.probe import Device
-from warpgrade.result import CaseResult, Gpu
+from warpgrade.result import CaseResult
 from warpgrade.running import replies
 from warpgrade.running.lane import Lane
 from warpgrade.running.session import Launch, Reply, order
@@ -51,7 +51,6 @@ class TimingLane(Lane):
         first = next((case for case in self.sheet.cases if case.is_timed), None)
         ready = super().start(ipc=1, **(order(first, 0, 1) if first else {}))
         self._is_calibrated = False
-        self.sheet.gpu = self._describe(ready.fields)
         return ready
 
     def run(self, cases: Sequence[Case]) -> None:
@@ -151,18 +150,3 @@ class TimingLane(Lane):
             for work in ("flops", "bytes", "points")
         )
         return (replies.number(earlier, "call_ms") or 0) * growth >= _EXPLAINED * spent_ms
-
-    def _describe(self, ready: Mapping[str, str]) -> Gpu:
-        device, multiprocessors = self._device, int(ready["multiprocessors"])
-        lanes = 64 if device.capability <= (8, 0) else 128
-        flops = 2 * lanes * multiprocessors * float(ready["clock_hz"])
-        if self._speed.precision == "fp64":
-            flops /= float(ready["fp32_per_fp64"])
-        return Gpu(
-            device.name,
-            "{}.{}".format(*device.capability),
-            multiprocessors,
-            "{}.{}".format(*device.driver),
-            flops,
-            float(ready["peak_bytes_per_s"]),
-        )
