@@ -11,7 +11,7 @@ A case is a `CASE(name) { ... }` with the text since the case before it. Comment
     // GPU: crash           the program itself dies
     // GPU: may hang        it is not run there
 
-A case with no GPU comment is correct, and every tool must accept it.
+A case with no GPU comment has no error, and every tool must accept it.
 """
 
 import hashlib

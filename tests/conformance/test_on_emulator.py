@@ -58,5 +58,10 @@ def test_findings_repeat(checked):
 
 def test_the_manual_explains_each_difference_from_a_gpu():
     manual = (suite.FOLDER.parents[1] / "docs" / "emulator.md").read_text()
-    differing = [case.name for case in suite.CASES if case.on_gpu in ("silent", "may hang")]
+    differing = [
+        case.name
+        for case in suite.CASES
+        if case.on_gpu in ("silent", "may hang")
+        or (case.on_gpu and any(each.severity == "advice" for each in case.findings))
+    ]
     assert [name for name in differing if f"`{name}`" not in manual] == []

@@ -15,7 +15,7 @@ void block_ends();
 void thread_pauses();
 
 void barrier_completes();
-void lanes_synchronise(unsigned warp, unsigned lanes);
+void lanes_meet(unsigned warp, unsigned lanes, bool is_syncwarp);
 void fence(bool whole_device);
 
 // The running code is about to access memory. These end the launch if that would do harm.

@@ -10,13 +10,46 @@ namespace {
 
 using LaneTimes = std::array<Time, warp_size>;
 
+template <class Visit>
+void for_each_member(unsigned warp, unsigned lanes, Visit visit) {
+  for (; lanes != 0; lanes &= lanes - 1) visit(warp * warp_size + __builtin_ctz(lanes));
+}
+
+// When each thread last heard from each lane of its warp. Times left over from an earlier block
+// precede this one's start, so they need no clearing.
+class Meetings {
+ public:
+  Time heard_from(unsigned thread, unsigned lane) const {
+    const Time whole = whole_warp_[thread / warp_size];
+    return by_lane_.empty() ? whole : std::max(whole, by_lane_[thread][lane]);
+  }
+
+  void add(unsigned warp, unsigned lanes) {
+    if (lanes == running.block->warps[warp].alive) {
+      whole_warp_[warp] = clock.now;
+      return;
+    }
+    by_lane_.resize(max_block_threads);
+    LaneTimes joined{};
+    for_each_member(warp, lanes, [&](unsigned thread) {
+      for (unsigned lane = 0; lane < warp_size; ++lane) {
+        joined[lane] = std::max(joined[lane], by_lane_[thread][lane]);
+      }
+      joined[thread % warp_size] = clock.now;
+    });
+    for_each_member(warp, lanes, [&](unsigned thread) { by_lane_[thread] = joined; });
+  }
+
+ private:
+  std::array<Time, max_block_threads / warp_size> whole_warp_{};
+  std::vector<LaneTimes> by_lane_;  // [thread][lane]
+};
+
 struct BlockOrder {
   Time start = 0, barrier = 0, last_fence = 0;
   Time acquired_by_all = 0, acquired_by_any = 0;
-  std::vector<Time> acquired;  // By thread.
-  // Times left over from an earlier block precede `start`, so these need no clearing.
-  std::array<Time, max_block_threads / warp_size> whole_warp_sync{};
-  std::vector<LaneTimes> lane_sync;  // [thread][lane]: when the thread last heard from the lane.
+  std::vector<Time> acquired;       // By thread.
+  Meetings syncwarps, collectives;  // The second includes the first.
 };
 
 // What a thread had done, or knew to be done, when it fenced.
@@ -38,11 +71,6 @@ std::unordered_map<uint64_t, std::vector<Fence>> fences;  // By block, in order 
 
 Time acquired_by(unsigned thread) {
   return std::max(current->acquired[thread], current->acquired_by_all);
-}
-
-Time heard_from(unsigned thread, unsigned lane) {
-  const Time whole = current->whole_warp_sync[thread / warp_size];
-  return current->lane_sync.empty() ? whole : std::max(whole, current->lane_sync[thread][lane]);
 }
 
 bool covers(const Fence& fence, const Stamp& write) {
@@ -94,40 +122,24 @@ void order_barrier() {
   current->acquired_by_all = current->acquired_by_any;
 }
 
-void lanes_synchronise(unsigned warp, unsigned lanes) {
+void lanes_meet(unsigned warp, unsigned lanes, bool is_syncwarp) {
   ++clock.now;
-  const auto for_each_member = [&](auto visit) {
-    for (unsigned rest = lanes; rest != 0; rest &= rest - 1) {
-      visit(warp * warp_size + __builtin_ctz(rest));
-    }
-  };
   if (current->acquired_by_any > current->acquired_by_all) {
     Time latest = 0;
-    for_each_member([&](unsigned thread) { latest = std::max(latest, acquired_by(thread)); });
-    for_each_member([&](unsigned thread) { current->acquired[thread] = latest; });
+    for_each_member(warp, lanes,
+                    [&](unsigned thread) { latest = std::max(latest, acquired_by(thread)); });
+    for_each_member(warp, lanes, [&](unsigned thread) { current->acquired[thread] = latest; });
   }
-  if (lanes == running.block->warps[warp].alive) {
-    current->whole_warp_sync[warp] = clock.now;
-    return;
-  }
-  current->lane_sync.resize(max_block_threads);
-  LaneTimes joined{};
-  for_each_member([&](unsigned thread) {
-    const LaneTimes& known = current->lane_sync[thread];
-    for (unsigned lane = 0; lane < warp_size; ++lane) {
-      joined[lane] = std::max(joined[lane], known[lane]);
-    }
-    joined[thread % warp_size] = clock.now;
-  });
-  for_each_member([&](unsigned thread) { current->lane_sync[thread] = joined; });
+  current->collectives.add(warp, lanes);
+  if (is_syncwarp) current->syncwarps.add(warp, lanes);
 }
 
 void fence(bool whole_device) {
   const unsigned thread = running.thread->rank;
   current->last_fence = ++clock.now;
-  fences[running.block->number].push_back({clock.now, clock.barrier,
-                                           heard_from(thread, thread % warp_size),
-                                           acquired_by(thread), thread, whole_device});
+  fences[running.block->number].push_back(
+      {clock.now, clock.barrier, current->collectives.heard_from(thread, thread % warp_size),
+       acquired_by(thread), thread, whole_device});
 }
 
 void acquire(Time time) {
@@ -143,22 +155,24 @@ uint64_t block_running_at(Time time) {
   return std::prev(after)->block;
 }
 
-bool is_ordered(const Stamp& earlier) {
-  if (earlier.time < clock.launch_start) return true;
+Order order_of(const Stamp& earlier) {
+  if (earlier.time < clock.launch_start) return Order::firm;
   const unsigned thread = running.thread->rank;
   const uint64_t block = block_running_at(earlier.time);
   if (block == running.block->number) {
-    if (earlier.thread == thread || earlier.time < clock.barrier) return true;
-    if (earlier.thread / warp_size == thread / warp_size &&
-        earlier.time < heard_from(thread, earlier.thread % warp_size)) {
-      return true;
+    if (earlier.thread == thread || earlier.time < clock.barrier) return Order::firm;
+    if (earlier.thread / warp_size == thread / warp_size) {
+      const unsigned lane = earlier.thread % warp_size;
+      if (earlier.time < current->syncwarps.heard_from(thread, lane)) return Order::firm;
+      if (earlier.time < current->collectives.heard_from(thread, lane)) return Order::by_shuffle;
     }
   }
   const Time acquired = acquired_by(thread);
-  if (earlier.time > acquired) return false;
+  if (earlier.time > acquired) return Order::none;
   // Only a plain store can linger unseen behind a flag that was written after it.
-  return !is_write(earlier.access) || is_signal(earlier.access) ||
-         was_fenced(earlier, block, acquired);
+  const bool is_seen = !is_write(earlier.access) || is_signal(earlier.access) ||
+                       was_fenced(earlier, block, acquired);
+  return is_seen ? Order::by_flag : Order::none;
 }
 
 bool fenced_since_barrier() {

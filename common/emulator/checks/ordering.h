@@ -45,7 +45,9 @@ void order_barrier();
 void acquire(Time time);
 
 uint64_t block_running_at(Time time);
-bool is_ordered(const Stamp& earlier);
+// `firm` is by a launch, a barrier, __syncwarp or the order of one thread's own code.
+enum class Order : unsigned char { none, by_flag, by_shuffle, firm };
+Order order_of(const Stamp& earlier);
 bool fenced_since_barrier();
 
 }  // namespace emulator::checks

@@ -53,6 +53,9 @@ const char* remedy(const Touch& touch, const Stamp& earlier) {
            "separate array, use a second kernel, or hand the value over with __threadfence() and "
            "an atomic flag.";
   }
+  if (order_of(earlier) == Order::by_shuffle) {
+    return "A shuffle or a vote does not order memory. Put __syncwarp() between the two.";
+  }
   if (in_this_warp(earlier)) {
     return "Put __syncthreads() between the two, or __syncwarp() if only one warp is involved. "
            "The lanes of a warp need not run in step, even with volatile, so this can pass on one "
@@ -66,7 +69,7 @@ std::string describe_conflict(const Touch& touch, const Stamp& earlier) {
   const std::string other = block == running.block->number
                                 ? describe_thread(earlier.thread) + " of the same block"
                                 : describe_thread(earlier.thread, block);
-  return format("%s %s %s, which %s %s on {other}, and nothing orders the two.", who().c_str(),
+  return format("%s %s %s, which %s %s on {other}, and no barrier orders the two.", who().c_str(),
                 verb(touch.access), touch.describe().c_str(), other.c_str(), verb(earlier.access));
 }
 
@@ -94,17 +97,16 @@ void report_early_access(const Touch& touch, const Stamp& copy) {
          whole_pc(copy.pc));
 }
 
-// Volatile shared arrays are how old code lets a warp's lanes trade values without __syncwarp.
-// A lone variable, or one used with a fence, is a flag.
-bool assumes_lockstep(const Touch& touch, const Stamp& earlier) {
-  return is_volatile(touch.access) && is_volatile(earlier.access) &&
-         touch.region.space == Space::shared && touch.region.bytes > 8 && in_this_warp(earlier) &&
-         !fenced_since_barrier();
-}
-
 bool is_peek_at_atomic(Access a, Access b) {
   return (a == Access::read && b == Access::atomic_other) ||
          (b == Access::read && a == Access::atomic_other);
+}
+
+// Whether two accesses to shared memory are safe, though no barrier orders them. Volatile without
+// a fence is how old code trades values in a warp, and a shuffle does not make a store visible.
+bool is_safe_in_shared(const Touch& touch, const Stamp& earlier, Order order) {
+  if (is_volatile(touch.access) && is_volatile(earlier.access)) return fenced_since_barrier();
+  return order == Order::by_flag || (order == Order::by_shuffle && !is_write(earlier.access));
 }
 
 // At least one of the two writes.
@@ -114,8 +116,17 @@ void compare(const Touch& touch, const Stamp& earlier) {
     return;
   }
   if (before_barrier(earlier.time)) return;
-  const bool signals = is_signal(touch.access) && is_signal(earlier.access);
-  if ((signals && !assumes_lockstep(touch, earlier)) || is_ordered(earlier)) return;
+  // racecheck watches the same accesses: those to shared memory, less the atomic ones.
+  const bool is_watched =
+      touch.region.space == Space::shared && !is_atomic(touch.access) && !is_atomic(earlier.access);
+  if (!is_watched && is_signal(touch.access) && is_signal(earlier.access)) return;
+  const Order order = order_of(earlier);
+  if (order == Order::firm || (!is_watched && order != Order::none)) return;
+  if (is_watched && is_safe_in_shared(touch, earlier, order)) {
+    return report_race(touch, earlier,
+                       "It is safe as written, but on a GPU compute-sanitizer accepts only "
+                       "__syncthreads() or __syncwarp() between the two, and calls this a race.");
+  }
   if (is_peek_at_atomic(touch.access, earlier.access)) {
     if (touch.region.space != Space::shared) return;
     report_race(touch, earlier,

@@ -59,6 +59,19 @@ void report_unset_local(const Touch& touch) {
                {touch.pc}});
 }
 
+// Finer cells suggest a struct with small members, and so with padding.
+void check_whole_vector(const Touch& touch) {
+  if ((touch.bytes != 8 && touch.bytes != 16) || touch.region.shadow.grain < sizeof(poison)) return;
+  for (size_t at = 0; at < touch.bytes; at += sizeof(poison)) {
+    if (std::memcmp(touch.data() + at, &poison, sizeof(poison)) != 0) continue;
+    if (!is_news(kinds::doubtful_uninitialised_read, touch.pc)) return;
+    return report(kinds::doubtful_uninitialised_read,
+                  format("%s reads %s, of which only a part has been written. Unless the rest is a "
+                         "struct's padding, compute-sanitizer calls this an error on a GPU.",
+                         who().c_str(), touch.describe().c_str()));
+  }
+}
+
 }  // namespace
 
 void check_initialised(const Touch& touch, const Cell* cells, size_t count) {
@@ -67,8 +80,11 @@ void check_initialised(const Touch& touch, const Cell* cells, size_t count) {
   const bool shared = region.space == Space::shared;
   // One written part is enough, because structs have padding and vectors overhang.
   for (size_t i = 0; i < count; ++i) {
-    if (cells[i].write.time >= (shared ? clock.block_start : 1)) return;
-    if (!shared && region.host_wrote(touch.offset + i * region.shadow.grain)) return;
+    if (shared && cells[i].write.time >= clock.block_start) return;
+    if (!shared &&
+        (cells[i].write.time != 0 || region.host_wrote(touch.offset + i * region.shadow.grain))) {
+      return check_whole_vector(touch);
+    }
   }
   if (!looks_untouched(touch)) return;
   if (shared) last_shared_read = clock.now;

@@ -62,7 +62,9 @@ class Lanes {
     compute(op, lanes);
     warp_.waiting &= ~lanes;
     for_each_lane(lanes, [&](unsigned lane) { block_.ready.push(threads_[lane]); });
-    if (checking && op != WarpOp::active_mask) checks::lanes_synchronise(number_, lanes);
+    if (checking && op != WarpOp::active_mask) {
+      checks::lanes_meet(number_, lanes, op == WarpOp::sync);
+    }
   }
 
   template <class Visit>

@@ -90,7 +90,7 @@ __global__ void clear_while_counting(int* out) {
   __syncthreads();
   out[threadIdx.x] = count;
 }
-// GPU: racecheck
+// GPU: silent
 CASE(atomic_against_a_plain_store) {
   clear_while_counting<<<1, 64>>>(zeros<int>("out", 64));
 }
