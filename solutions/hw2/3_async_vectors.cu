@@ -17,7 +17,6 @@ constexpr int tile_x = 64;
 constexpr int tile_y = 16;
 constexpr int slab_z = 32;
 constexpr int block_threads = tile_x / lanes * tile_y;
-constexpr int resident = 3;
 constexpr int halo_x = tile_x + 2 * radius;
 constexpr int halo_y = tile_y + 2 * radius;
 // The ring holds the current plane, the four after it, and those still on their way.
@@ -65,8 +64,9 @@ __device__ void fetch(float* tile, const float* plane, Grid grid, int left, int 
   }
 }
 
+// Four blocks on a multiprocessor leave 64 registers a thread, too few for the unaligned path.
 template <bool aligned>
-__global__ void __launch_bounds__(block_threads, resident)
+__global__ void __launch_bounds__(block_threads, aligned ? 4 : 3)
     step(float* __restrict__ older, const float* __restrict__ newer, const float* __restrict__ vel,
          Grid grid, Stencil stencil) {
   __shared__ Vector ring[ring_planes][halo_y][halo_x / lanes];

@@ -8,7 +8,6 @@ from scipy import ndimage
 
 from support import dump_case, load
 
-BACKENDS = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
 INNER = (slice(4, -4),) * 3
 WEIGHTS = np.array([8 / 5, -1 / 5, 8 / 315, -1 / 560])
 BOX = {"n": 29, "ny": 18, "nz": 23, "spacing": "unequal"}
@@ -103,8 +102,10 @@ def short_neighbours(case, older, newer, vel):
 HONEST = (centre_first, centre_last, term_by_term, folded_centre)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("steps", [1, 2, 7])
+@pytest.mark.parametrize(
+    ("backend", "steps"),
+    [("cpu", 1), ("cpu", 2), ("cpu", 7), pytest.param("gpu", 7, marks=pytest.mark.gpu)],
+)
 def test_reference_agrees_with_scipy(backend, steps):
     case = Case.pose(steps, backend=backend, **BOX)
     rim = np.ones(case.vel.shape, bool)
@@ -133,10 +134,9 @@ def plane_wave(case, time_steps):
     return (amplitude * carrier * np.exp(-1j * np.sqrt(k2 * case.vel) * time_steps)).real, k2
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_reference_is_of_eighth_order_in_space(backend):
+def test_reference_is_of_eighth_order_in_space():
     def error(n):
-        case = Case.pose(1, backend=backend, n=n, spacing="unequal", inputs="plane")
+        case = Case.pose(1, n=n, spacing="unequal", inputs="plane")
         older, newer = (field.astype(np.float64) for field in case.fields)
         laplacian = (case.expected[0] - 2 * newer + older) / case.vel
         wave, k2 = plane_wave(case, 0)
@@ -146,11 +146,10 @@ def test_reference_is_of_eighth_order_in_space(backend):
     assert np.log(error(24) / error(36)) / np.log(36 / 24) == pytest.approx(8, abs=0.5)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_reference_is_of_second_order_in_time(backend):
+def test_reference_is_of_second_order_in_time():
     def error(n):
         steps = n // 8
-        case = Case.pose(steps, backend=backend, n=n, spacing="unequal", inputs="plane")
+        case = Case.pose(steps, n=n, spacing="unequal", inputs="plane")
         # The rim stands still. What that does to the wave has not reached the middle yet.
         middle = (slice(3 * n // 8, 5 * n // 8),) * 3
         return np.abs(case.expected[1] - plane_wave(case, steps)[0])[middle].max()

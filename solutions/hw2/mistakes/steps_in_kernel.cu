@@ -3,6 +3,7 @@
 // Verdict: wrong
 // Caught on: cpu gpu
 // Only: n=76 *
+// Only: large
 #include "wave.h"
 
 __global__ void all_steps(float* p0, float* p1, const float* vel, Grid grid, Stencil s, int steps) {

@@ -2,7 +2,7 @@
 // when nx is a multiple of 4.
 // Verdict: wrong|crash misaligned
 // Caught on: cpu gpu
-// Only: n=75 *
+// Only: n=75 *steps=5
 #include <utility>
 
 #include "wave.h"
