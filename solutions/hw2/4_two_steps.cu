@@ -87,7 +87,7 @@ __device__ bool starts_vector(const float* address) {
 template <int bytes>
 __device__ void copy_if(bool wanted, float* to, const float* from) {
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  if constexpr (bytes == sizeof(Vector)) {
+  if constexpr (bytes == sizeof(Vector)) {  // NOLINT(bugprone-branch-clone): the PTX differs
     asm volatile(
         "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global.L2::256B [%0], [%1], "
         "16; }" ::"r"(address),

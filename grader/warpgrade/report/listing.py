@@ -6,7 +6,7 @@ from typing import cast
 
 from pygments.lexer import RegexLexer
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, String
+from pygments.token import Comment, Keyword, Name, Number, String, is_token_subtype
 
 from warpgrade.result import Finding
 
@@ -69,4 +69,4 @@ def _pieces(text: str) -> Iterator[tuple[str, str]]:
     # The "function" state knows all that is coloured here, and skips the costly search for
     # declarations.
     for _, token, piece in lexer.get_tokens_unprocessed(text, ("function",)):
-        yield next((style for kind, style in _STYLES if token in kind), ""), piece
+        yield next((style for kind, style in _STYLES if is_token_subtype(token, kind)), ""), piece
