@@ -90,6 +90,18 @@ def test_findings_sit_on_their_lines(show):
     assert texts(page, ":target > span") == ["8"]
 
 
+def test_compile_errors_sit_on_their_lines(show):
+    output = (
+        'sum.cu(4): error: identifier "flaot" is undefined\n'
+        "sum.cu:1:10: fatal error: sum.h: No such file\n"
+        "sum.cu:6:3: warning: unused\n"
+        "other.h:8:1: error: elsewhere\n"
+    )
+    page = show(replace(BARE, output=output))
+    assert texts(page, "#source .bad.marked > span") == ["1", "4"]
+    assert texts(page, "#L4 + .note") == ['compile error: identifier "flaot" is undefined']
+
+
 def test_ladder_places_the_student_between_rungs(show):
     assert texts(show(FAST), ".ladder li > :first-child") == [
         *("registers next", "Your code", "tiles reached", "naive")

@@ -1,5 +1,6 @@
 """The student's source, coloured, with each finding attached to its lines."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import cast
@@ -8,7 +9,7 @@ from pygments.lexer import RegexLexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, String, is_token_subtype
 
-from warpgrade.result import Finding
+from warpgrade.result import Finding, Result
 
 MOST_LINES = 5000
 
@@ -39,6 +40,15 @@ class Line:
     @property
     def has_error(self) -> bool:
         return any(each.severity == "error" for each in self.findings + self.mentions)
+
+
+def compiler_errors(result: Result) -> list[Finding]:
+    """Those in the student's file, which nvcc places as `a.cu(7):` and g++ as `a.cu:7:3:`."""
+    if result.verdict != "compile-error":
+        return []
+    pattern = rf"^{re.escape(result.source.name)}[(:](\d{{1,9}})(?:\)|:\d+)?: [a-z ]*error: (.*)"
+    found = dict.fromkeys(re.findall(pattern, result.output, re.MULTILINE))
+    return [Finding("compile error", "error", message, int(line)) for line, message in found]
 
 
 def annotate(text: str, findings: Sequence[Finding]) -> dict[int, Line]:

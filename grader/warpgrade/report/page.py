@@ -33,7 +33,7 @@ def render(result: Result) -> str:
         wording=wording,
         failure=failure,
         findings=findings,
-        lines=listing.annotate(result.source.text, findings),
+        lines=listing.annotate(result.source.text, findings + listing.compiler_errors(result)),
         groups=_groups(result, failure),
         ladder=_ladder(result),
         roofline=charts.roofline(result),
