@@ -10,6 +10,17 @@ constexpr size_t copy_chunk_bytes = size_t{256} << 20;
 
 __global__ void do_nothing() {}
 
+double empty_call_ms(Exchange& exchange, const Problem& problem, int repetitions) {
+  constexpr double limit_ms = 60'000;
+  exchange.prepare(problem, false, limit_ms);
+  std::vector<double> overheads(repetitions);
+  for (double& overhead : overheads) {
+    const CallTimes times = exchange.call(problem, true, limit_ms);
+    overhead = times.window_ms - times.runner_ms;
+  }
+  return median(overheads);
+}
+
 }  // namespace
 
 Referee::Referee() {
@@ -21,29 +32,33 @@ Referee::Referee() {
 }
 
 void Referee::calibrate(Exchange& exchange, Pool& pool) {
-  const auto empty_call_ms = [&](size_t bytes, int repetitions) {
+  const auto with_ballast_ms = [&](size_t bytes, int repetitions) {
     Problem problem(Record(), 0, 0, pool);
     problem.input<char>("ballast", {static_cast<long long>(bytes)});
-    constexpr double limit_ms = 60'000;
-    exchange.prepare(problem, true, limit_ms);
-    std::vector<double> overheads;
-    for (int i = 0; i < repetitions; ++i) {
-      const CallTimes times = exchange.call(problem, true, limit_ms);
-      overheads.push_back(times.window_ms - times.runner_ms);
-    }
-    return median(overheads);
+    return empty_call_ms(exchange, problem, repetitions);
   };
-  fixed_ms_ = empty_call_ms(0, 15);
-  const double large_ms = empty_call_ms(copy_chunk_bytes, exchange.uses_ipc() ? 9 : 3);
+  fixed_ms_ = with_ballast_ms(0, 15);
+  const double large_ms = with_ballast_ms(copy_chunk_bytes, exchange.uses_ipc() ? 5 : 3);
   ms_per_byte_ = std::max(0.0, large_ms - fixed_ms_) / copy_chunk_bytes;
 }
 
+void Referee::calibrate(Exchange& exchange, const Problem& problem) {
+  const size_t span = total_span(problem.slots());
+  // Through host memory, this would take seconds.
+  if (exchange.uses_ipc() && overhead_by_span_.count(span) == 0) {
+    overhead_by_span_[span] = empty_call_ms(exchange, problem, 5);
+  }
+}
+
 double Referee::overhead_ms(const Problem& problem) const {
-  return fixed_ms_ + ms_per_byte_ * static_cast<double>(total_span(problem.slots()));
+  const size_t span = total_span(problem.slots());
+  const auto measured = overhead_by_span_.find(span);
+  const double scaled_ms = fixed_ms_ + ms_per_byte_ * static_cast<double>(span);
+  return measured == overhead_by_span_.end() ? scaled_ms : measured->second;
 }
 
 double Referee::slack_ms(const Problem& problem) const {
-  return 0.03 + 0.01 * static_cast<double>(problem.buffers().size()) + 0.1 * overhead_ms(problem);
+  return 0.05 + 0.01 * static_cast<double>(problem.buffers().size()) + 0.15 * overhead_ms(problem);
 }
 
 double Referee::hardware_floor_ms(const Problem& problem) const {

@@ -2,6 +2,8 @@
 // code does nothing, and whether anything else is using the GPU.
 #pragma once
 
+#include <map>
+
 #include "harness/exchange.h"
 #include "harness/stopwatch.h"
 
@@ -14,6 +16,8 @@ class Referee {
 
   // Times empty calls. It must come before the student's code is loaded.
   void calibrate(Exchange& exchange, Pool& pool);
+  // The same with a case's own buffers, which is more exact than scaling by their size.
+  void calibrate(Exchange& exchange, const Problem& problem);
 
   double time_yardstick(const Problem& problem);
 
@@ -34,6 +38,7 @@ class Referee {
   Memory copy_space_{nullptr, nullptr};
   double fixed_ms_ = 0;
   double ms_per_byte_ = 0;
+  std::map<size_t, double> overhead_by_span_;
   double peak_bytes_per_ms_ = 0;
   double cache_bytes_ = 0;
 };

@@ -20,7 +20,8 @@ size_t least_repetitions(double call_ms) {
 
 Record Judge::time_yardstick(const Order& order) {
   pose_problem(order, 0);
-  referee_.value().time_yardstick(*problem_);  // the first call loads code and makes plans
+  referee_.value().calibrate(exchange_, *problem_);
+  referee_->time_yardstick(*problem_);  // the first call loads code and makes plans
   return Record("ready").set("yardstick_ms", referee_->time_yardstick(*problem_));
 }
 
