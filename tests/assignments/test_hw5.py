@@ -8,7 +8,6 @@ import pytest
 from scipy.spatial import KDTree
 from support import dump_case
 
-BACKENDS = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
 BOX = np.dtype([("lo", "f8", 3), ("hi", "f8", 3), ("rank", "i4"), ("shift", "i4")])
 LO = np.array([-0.01, -0.01, 0])
 HI = np.array([0.01, 0.01, 0.003])
@@ -95,7 +94,6 @@ def test_reference_agrees_with_numpy_on_faces(periodic, width):
     assert_agrees_with_numpy(case)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize(
     "parameters",
     [
@@ -108,8 +106,14 @@ def test_reference_agrees_with_numpy_on_faces(periodic, width):
     ],
     ids=str,
 )
-def test_reference_agrees_with_numpy(backend, parameters):
-    assert_agrees_with_numpy(Case.pose(backend=backend, **parameters))
+def test_reference_agrees_with_numpy(parameters):
+    assert_agrees_with_numpy(Case.pose(**parameters))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("periodic", "width"), [("xyz", 0.0015), ("y", 0.00005)])
+def test_reference_on_the_gpu_agrees_with_numpy(periodic, width):
+    assert_agrees_with_numpy(Case.pose(periodic, width, backend="gpu", ranks=7, points="faces"))
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 7, 64, 256])
