@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
+
 from support import dump_case
 
 BOX = np.dtype([("lo", "f8", 3), ("hi", "f8", 3), ("rank", "i4"), ("shift", "i4")])
