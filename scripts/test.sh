@@ -8,5 +8,6 @@ need_emulator
 need_python_packages test
 install_python_packages instructor plot watch browser || true
 has bwrap || install_package bubblewrap bubblewrap || true
+has unzip || install_package unzip unzip || true
 cd "$ROOT"
 exec "$PYTHON" -m pytest -q --numprocesses auto --dist worksteal "$@"

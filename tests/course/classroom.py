@@ -3,12 +3,15 @@
 import csv
 import io
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
 import time
 import zipfile
 from pathlib import Path
+
+import pytest
 
 from support import ROOT, load
 from warpgrade.course import roll
@@ -128,3 +131,8 @@ def wait_for(condition):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.1)
     return value
+
+
+def unzip():
+    """Unlike Python's zipfile, it restores the right to execute, as the platforms do."""
+    return shutil.which("unzip") or pytest.skip("needs unzip")

@@ -10,7 +10,16 @@ from pathlib import Path
 
 import pytest
 
-from course.classroom import NAIVE, NEEDS_GPU, TRANSPOSED, finish, start, write_folder, zipped
+from course.classroom import (
+    NAIVE,
+    NEEDS_GPU,
+    TRANSPOSED,
+    finish,
+    start,
+    unzip,
+    write_folder,
+    zipped,
+)
 from warpgrade.paths import cache_root
 
 
@@ -35,7 +44,7 @@ def run(tmp_path_factory):
 @pytest.fixture(scope="module")
 def gradescope(exported, run, tmp_path_factory):
     folder = tmp_path_factory.mktemp("autograder")
-    run("unzip", exported / "gradescope.zip", "-d", "source", cwd=folder)
+    run(unzip(), exported / "gradescope.zip", "-d", "source", cwd=folder)
     shutil.copy(folder / "source/run_autograder", folder)
     run("bash", folder / "source/setup.sh", cwd="/")
 

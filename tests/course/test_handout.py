@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from course.classroom import HW1, NAIVE, SKELETON, TILED, finish, start, write
+from course.classroom import HW1, NAIVE, SKELETON, TILED, finish, start, unzip, write
 from warpgrade import assignment
 from warpgrade.course import handout, leaks, notebook
 from warpgrade.errors import UsageError
@@ -44,7 +44,7 @@ def test_a_student_can_work_in_it(tmp_path, short_hw1):
         settings.write(HELD_BACK)
     write(short_hw1 / "bmm.cu~", TILED)
     assert "Held back and left out: 1." in finish(start("handout", short_hw1, tmp_path / "hw1.zip"))
-    subprocess.run(["unzip", "-q", "hw1.zip"], cwd=tmp_path, check=True)
+    subprocess.run([unzip(), "-q", "hw1.zip"], cwd=tmp_path, check=True)
     folder = tmp_path / "hw1"
 
     names = zipfile.ZipFile(tmp_path / "hw1.zip").namelist()

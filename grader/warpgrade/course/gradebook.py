@@ -276,7 +276,7 @@ def _words(text: str) -> str:
 
 
 def _topic(title: str) -> str:
-    """The same for "Homework 01", "HW 1" and "hw1"."""
+    """The same for "Homework 07", "HW 7" and "hw7"."""
     return re.sub(r"(?<=[a-z]) ?0*(?=\d)", "", _words(title).replace("homework", "hw"))
 
 
