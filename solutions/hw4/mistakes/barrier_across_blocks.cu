@@ -3,6 +3,7 @@
 // Verdict: wrong
 // Caught on: cpu gpu
 // Only: shape=2^11 in-place
+// Only: shape=8192x128 in-place
 #include <initializer_list>
 
 #include "fft.h"

@@ -1,8 +1,9 @@
-// Both ends of a bit-reversed pair swap it. Within one warp that happens to work; further apart,
-// the second swap undoes the first.
+// Both ends of a bit-reversed pair swap it. While both threads run at once that may happen to
+// work; otherwise the second swap undoes the first.
 // Verdict: wrong
 // Caught on: cpu gpu
 // Only: shape=1024 in-place
+// Only: shape=8192x128 in-place
 #include <initializer_list>
 
 #include "fft.h"
