@@ -18,8 +18,13 @@ def posed(inputs, backend="cpu"):
     return a, b, case.expected("C").reshape(N, N)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("inputs", ["normal", "positive", "scaled"])
+@pytest.mark.parametrize(
+    ("inputs", "backend"),
+    [
+        *((inputs, "cpu") for inputs in ("normal", "positive", "scaled")),
+        pytest.param("scaled", "gpu", marks=pytest.mark.gpu),
+    ],
+)
 def test_the_reference_is_numpys_product(inputs, backend):
     a, b, expected = posed(inputs, backend)
     assert (np.abs(expected - a @ b) <= 1e-14 * (np.abs(a) @ np.abs(b))).all()

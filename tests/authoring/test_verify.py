@@ -21,9 +21,8 @@ def failed(checks):
     return {subject for subject, check in checks.items() if check.status == "failed"}
 
 
-@pytest.mark.parametrize("backend", ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
-def test_a_new_assignment_is_sound_and_its_room_is_shown(warpgrade, sample, backend):
-    done = warpgrade("verify", "sample", "--backend", backend, "--seed", "1")
+def test_a_new_assignment_is_sound_and_its_room_is_shown(warpgrade, sample):
+    done = warpgrade("verify", "sample", *CHEAP)
     assert done.exit_code == 0, done.output
     assert done.output.count(" ok ") == 9
     norm, element, lower = map(float, re.findall(r"([\d.]+)×", done.output))

@@ -1,5 +1,5 @@
 // The first block waits for a count of finished blocks that includes itself, so it waits for ever.
-// Verdict: timeout|crash
+// Verdict: timeout
 // Caught on: cpu gpu
 // Only: checked
 #include "bmm.h"
