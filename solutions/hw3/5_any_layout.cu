@@ -11,6 +11,9 @@
 //
 // The operation is a template parameter: zadd does not pay for the registers of zpow. The price is
 // compile time, since there are two kernels for each operation.
+//
+// Two cases stay right but slow, since a tile has only two sides and no sum along them: three
+// operands that run three different ways, and inputs that run different ways within one sum.
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -702,7 +705,7 @@ Launch plan_sums(Op op, const Space& kept, const Space& summed, Workspace* works
 
 // ---- The choice
 
-// Planning takes microseconds, which the GPU would spend idle if md_apply did it.
+// Planning takes microseconds and depends only on the layout, so md_apply need not repeat it.
 Launch planned;
 
 void md_plan(Op op, const Layout& layout, void* workspace) {

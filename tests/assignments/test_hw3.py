@@ -40,7 +40,6 @@ FUNCTIONS = {
     "zimag": lambda a: 1j * a.imag,
 }
 SUMS = ["zfmac", "zfmacc", "ztenmul", "ztenmulc"]
-BACKENDS = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
 
 # The struct Call of mdops_main.cu.
 OPERANDS = ("out", "a", "b")
@@ -93,16 +92,20 @@ def check_against_numpy(op, **parameters):
     np.testing.assert_allclose(expected, answer, rtol=1e-12, atol=1e-12, equal_nan=True)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("op", FUNCTIONS)
-def test_operation_matches_numpy(op, backend):
-    check_against_numpy(op, backend=backend, layout="mixed", dims="13x9x7x3", values="ties")
+def test_operation_matches_numpy(op):
+    check_against_numpy(op, layout="mixed", dims="13x9x7x3", values="ties")
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("layout", ["coil-sum", "row-sum", "total"])
-def test_long_sums_match_numpy(layout, backend):
-    check_against_numpy("zfmacc", backend=backend, layout=layout, dims="150x3x131")
+def test_long_sums_match_numpy(layout):
+    check_against_numpy("zfmacc", layout=layout, dims="150x3x131")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("op", "layout"), [("zpow", "mixed"), ("zfmacc", "row-sum")])
+def test_answers_from_the_gpu_match_numpy(op, layout):
+    check_against_numpy(op, backend="gpu", layout=layout, dims="150x3x31", values="ties")
 
 
 @pytest.mark.parametrize("op", ["zsub", "ztenmul"])

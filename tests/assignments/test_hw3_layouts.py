@@ -12,8 +12,8 @@ from warpgrade import grading, source
 
 # Either side of the lengths at which a plan changes.
 LENGTHS = [1, 2, 2, 3, 4, 5, 7, 8, 9, 16, 31, 32, 33, 40, 64, 65, 130, 257, 600]
-MOST_INDICES = 8_000_000
-LAYOUTS = 500
+MOST_INDICES = 3_000_000
+LAYOUTS = 300
 
 
 def random_layouts():

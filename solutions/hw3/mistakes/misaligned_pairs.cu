@@ -1,7 +1,7 @@
 // Rows of even length are moved 16 bytes at a time, but nothing checks where they start.
 // Verdict: wrong|crash
 // Caught on: cpu gpu
-// Only: zadd
+// Only: zadd padded
 #include "mdops.h"
 
 // The offset, in elements, of the index with this number.

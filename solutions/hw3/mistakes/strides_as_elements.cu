@@ -1,7 +1,7 @@
 // Strides count bytes, but are added to a float2 pointer, which moves 8 bytes for each.
 // Verdict: wrong|crash out-of-bounds
 // Caught on: cpu gpu
-// Only: zadd
+// Only: zadd 2x5x3
 #include "mdops.h"
 
 // The offset, in elements, of the index with this number.
