@@ -116,9 +116,14 @@ def next_rung(result: Result) -> Rung | None:
 
 
 def failing_case(result: Result) -> CaseResult | None:
-    """The smallest case that failed."""
+    """The smallest case that failed, in the first group that has one."""
     failed = [case for case in result.cases if case.verdict in FAILED]
-    return min(failed, key=lambda case: (case.held_back, case.least_bytes or 0), default=None)
+    groups = list(dict.fromkeys(case.group for case in result.cases))
+    return min(
+        failed,
+        key=lambda case: (case.held_back, groups.index(case.group), case.least_bytes or 0),
+        default=None,
+    )
 
 
 def limit_share(result: Result) -> str | None:
