@@ -48,69 +48,37 @@ struct Patch {
   Vector row[rows];
 };
 
-// Points in global memory.
-struct View {
-  float* first_interior;  // point (4, 4, 4)
+// An array in global memory. The workspace holds interiors only, in rows that start on whole memory
+// sectors. Rims never change, so they are read from the caller's array and need no copying.
+struct Field {
+  const float* rim;
+  float* interior;  // point (radius, radius, radius)
   int row;
   int plane;
 
   __device__ float* at(int x, int y, int z) const {
-    return first_interior + ((z - radius) * plane + (y - radius) * row + x - radius);
+    return interior + ((z - radius) * plane + (y - radius) * row + x - radius);
   }
-};
-
-// The workspace holds interiors only, in rows that start on whole memory sectors. Rims never
-// change, so they are read from the caller's array and need no copying.
-struct Field {
-  View interior;
-  View rim;
-};
-
-struct Pass {
-  Field older;
-  Field newer;
-  Field vel;
-  View first_result;
-  View second_result;
 };
 
 __device__ bool in_interior(int k, int side) {
   return k >= radius && k < side - radius;
 }
 
-__device__ bool starts_vector(const float* address) {
-  return reinterpret_cast<uintptr_t>(address) % sizeof(Vector) == 0;
-}
-
-// Like __pipeline_memcpy_async, but a miss in L2 brings in the 256 bytes around it, which suits
-// DRAM better than short reads. The condition is inside, so that a run of copies has no branches.
-template <int bytes>
-__device__ void copy_if(bool wanted, float* to, const float* from) {
+// Both copies are like __pipeline_memcpy_async, but a miss in L2 brings in the 256 bytes around it,
+// which suits DRAM better than short reads.
+__device__ void copy_vector(float* to, const float* from) {
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  if constexpr (bytes == sizeof(Vector)) {  // NOLINT(bugprone-branch-clone): the PTX differs
-    asm volatile(
-        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global.L2::256B [%0], [%1], "
-        "16; }" ::"r"(address),
-        "l"(from), "r"(int{wanted}));
-  } else {
-    asm volatile(
-        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global.L2::256B [%0], [%1], "
-        "4; }" ::"r"(address),
-        "l"(from), "r"(int{wanted}));
-  }
+  asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(address), "l"(from));
 }
 
-// Starts to copy a vector, of which `count` floats exist.
-template <bool aligned>
-__device__ void copy_vector(bool wanted, Vector* to, const float* from, int count) {
-  const bool whole = aligned || (count >= lanes && starts_vector(from));
-  copy_if<sizeof(Vector)>(wanted && whole, to->lane, from);
-  if constexpr (!aligned) {
-#pragma unroll
-    for (int k = 0; k < lanes; ++k) {
-      copy_if<sizeof(float)>(wanted && !whole && k < count, to->lane + k, from + k);
-    }
-  }
+// The condition is inside, so that a long run of these copies has no branches.
+__device__ void copy_float_if(bool wanted, float* to, const float* from) {
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0;"
+      "  @p cp.async.ca.shared.global.L2::256B [%0], [%1], 4; }" ::"r"(address),
+      "l"(from), "r"(int{wanted}));
 }
 
 __device__ void await_copies() {
@@ -121,7 +89,7 @@ __device__ void await_copies() {
 // Consecutive planes of a tile and its halo. x and y count from the corner of the core.
 template <int halo, int planes>
 struct Ring {
-  // An odd number of vectors, so that the side threads, which form columns, use all the banks.
+  // An odd number of vectors, so that the side threads, which form columns, use all banks.
   static constexpr int pitch = (tile_x + 2 * halo) / lanes + 1;
   Vector cells[planes][tile_y + 2 * halo][pitch];
 
@@ -131,37 +99,45 @@ struct Ring {
 
   __device__ Patch patch(int x, int y, int z) { return {{*at(x, y, z), *at(x, y + 1, z)}}; }
 
-  __device__ void put(int x, int y, int z, const Patch& patch) {
-#pragma unroll
-    for (int j = 0; j < rows; ++j) *at(x, y + j, z) = patch.row[j];
-  }
-
   // The whole block starts to copy plane z, up to `margin` points beyond the core. Cells outside
   // the grid keep their junk, which reaches no interior point.
-  template <bool aligned, int margin>
-  __device__ void fetch(const Field& field, Grid grid, int2 corner, int z) {
-    constexpr int across = (tile_x + 2 * margin) / lanes;
+  template <int floats, int margin>
+  __device__ void fetch(const Field& field, Grid grid, int left, int top, int z) {
+    constexpr int across = (tile_x + 2 * margin) / floats;
     constexpr int down = block_threads / across;
-    const int dx = static_cast<int>(threadIdx.x % across) * lanes - margin;
-    const int dy = static_cast<int>(threadIdx.x / across) - margin;
-    const int x = corner.x + dx;
-    const int y = corner.y + dy;
-    if (threadIdx.x >= across * down || x < 0 || x >= grid.nx || z < 0 || z >= grid.nz) return;
-
-    const auto copy_rows = [&](View view, int first_y, int end_y) {
-      const float* from = view.at(x, y, z);
-      end_y = min(end_y, corner.y + tile_y + margin);
-#pragma unroll
-      for (int j = 0; j < tile_y + 2 * margin; j += down) {
-        copy_vector<aligned>(y + j >= first_y && y + j < end_y, at(dx, dy, z) + j * pitch,
-                             from + j * view.row, grid.nx - x);
-      }
-    };
+    const int thread = static_cast<int>(threadIdx.x);
+    const int dx = thread % across * floats - margin;
+    const int x = left + dx;
+    if (thread >= across * down || x < 0 || x >= grid.nx || z < 0 || z >= grid.nz) return;
     const bool inner = in_interior(x, grid.nx) && in_interior(z, grid.nz);
-    copy_rows(inner ? field.interior : field.rim, radius, grid.ny - radius);
-    if (corner.y - margin < radius) copy_rows(field.rim, 0, radius);
-    if (corner.y + tile_y + margin > grid.ny - radius) {
-      copy_rows(field.rim, grid.ny - radius, grid.ny);
+    const auto on_rim = [&](int y) { return field.rim + ((z * grid.ny + y) * grid.nx + x); };
+    float* to = at(0, 0, z)->lane + dx;
+
+    if constexpr (floats == lanes) {
+#pragma unroll
+      for (int first = -margin; first < tile_y + margin; first += down) {
+        const int dy = first + thread / across;
+        const int y = top + dy;
+        const float* from = inner && in_interior(y, grid.ny) ? field.at(x, y, z) : on_rim(y);
+        if (dy < tile_y + margin && y >= 0 && y < grid.ny)
+          copy_vector(to + dy * pitch * lanes, from);
+      }
+    } else {
+      // Four times as many copies: too many to choose between rim and interior for each.
+      const int dy = thread / across - margin;
+      const int y = top + dy;
+      const auto copy_rows = [&](const float* from, int row, int first_y, int end_y) {
+        end_y = min(end_y, top + tile_y + margin);
+#pragma unroll
+        for (int j = 0; j < tile_y + 2 * margin; j += down) {
+          copy_float_if(y + j >= first_y && y + j < end_y, to + (dy + j) * pitch * lanes,
+                        from + j * row);
+        }
+      };
+      const int rim_y = grid.ny - radius;
+      copy_rows(inner ? field.at(x, y, z) : on_rim(y), inner ? field.row : grid.nx, radius, rim_y);
+      if (top - margin < radius) copy_rows(on_rim(y), grid.nx, 0, radius);
+      if (top + tile_y + margin > rim_y) copy_rows(on_rim(y), grid.nx, rim_y, grid.ny);
     }
   }
 };
@@ -174,29 +150,32 @@ struct Shared {
   Ring<radius, radius + 1> vel;        // z - 3 to z
 };
 
-// A thread's patch in the current plane and the four before it: back[r] is r planes back.
+// A thread's patch in the four planes before the current one, the nearest first.
 struct History {
-  Patch back[radius + 1];
+  Patch back[radius];
 
   __device__ void push(const Patch& patch) {
 #pragma unroll
-    for (int r = radius; r > 0; --r) back[r] = back[r - 1];
+    for (int r = radius - 1; r > 0; --r) back[r] = back[r - 1];
     back[0] = patch;
   }
 };
 
-// L for the patch at (x, y, z), from a ring that holds plane z and the four after it.
+// One step for the patch at (x, y, z). `ring` holds plane z and the four after it. `last` is the
+// patch in the last of those, if the caller has it in registers.
 template <class Planes>
-__device__ Patch laplacian(Planes& ring, int x, int y, int z, const History& history,
-                           const Stencil& stencil) {
+__device__ Patch step(Planes& ring, int x, int y, int z, const Patch& centre,
+                      const History& history, const Patch& old, const Patch& vel,
+                      const Stencil& stencil, const Patch* last = nullptr) {
+  const Vector* here = ring.at(x, y, z);
   const auto along_y = [&](int j) {
-    return j >= 0 && j < rows ? history.back[0].row[j] : *ring.at(x, y + j, z);
+    return j >= 0 && j < rows ? centre.row[j] : here[j * Planes::pitch];
   };
   Patch result;
 #pragma unroll
   for (int j = 0; j < rows; ++j) {
-    const Vector* middle = ring.at(x, y + j, z);
-    const Vector line[3] = {middle[-1], along_y(j), middle[1]};
+    const Vector line[3] = {here[j * Planes::pitch - 1], centre.row[j],
+                            here[j * Planes::pitch + 1]};
     const auto along_x = [&](int k) { return line[(lanes + k) / lanes].lane[(lanes + k) % lanes]; };
     Vector& sum = result.row[j];
 #pragma unroll
@@ -205,52 +184,42 @@ __device__ Patch laplacian(Planes& ring, int x, int y, int z, const History& his
     for (int r = 1; r <= radius; ++r) {
       const Vector above = along_y(j - r);
       const Vector below = along_y(j + r);
-      const Vector ahead = *ring.at(x, y + j, z + r);
+      const Vector ahead = last && r == radius ? last->row[j] : *ring.at(x, y + j, z + r);
 #pragma unroll
       for (int k = 0; k < lanes; ++k) {
         sum.lane[k] += stencil.x[r - 1] * (along_x(k - r) + along_x(k + r));
         sum.lane[k] += stencil.y[r - 1] * (above.lane[k] + below.lane[k]);
-        sum.lane[k] += stencil.z[r - 1] * (history.back[r].row[j].lane[k] + ahead.lane[k]);
+        sum.lane[k] += stencil.z[r - 1] * (history.back[r - 1].row[j].lane[k] + ahead.lane[k]);
       }
+    }
+#pragma unroll
+    for (int k = 0; k < lanes; ++k) {
+      sum.lane[k] = vel.row[j].lane[k] * sum.lane[k] + (2 * along_x(k) - old.row[j].lane[k]);
     }
   }
   return result;
 }
 
-// The next values of the patch at a point of the grid. Those on the rim stay as they were.
-template <bool aligned>
-__device__ Patch update(Patch old, const Patch& now, const Patch& sum, const Patch& vel, Grid grid,
-                        int3 at) {
+// Stores the part of a core thread's patch that lies in the interior.
+template <int floats>
+__device__ void store(const Field& field, Grid grid, int x, int y, int z, const Patch& patch) {
+  const int count = grid.nx - radius - x;
 #pragma unroll
   for (int j = 0; j < rows; ++j) {
-    const bool inner = in_interior(at.z, grid.nz) && in_interior(at.y + j, grid.ny);
-#pragma unroll
-    for (int k = 0; k < lanes; ++k) {
-      float& value = old.row[j].lane[k];
-      const float next = vel.row[j].lane[k] * sum.row[j].lane[k] + (2 * now.row[j].lane[k] - value);
-      value = inner && in_interior(aligned ? at.x : at.x + k, grid.nx) ? next : value;
-    }
-  }
-  return old;
-}
-
-// Stores the vectors that start in the interior. One that ends on the rim puts back what was there.
-template <bool aligned>
-__device__ void store(const View& view, const Patch& patch, Grid grid, int3 at) {
-#pragma unroll
-  for (int j = 0; j < rows; ++j) {
-    if (at.x >= grid.nx - radius || at.y + j >= grid.ny - radius) continue;
-    float* to = view.at(at.x, at.y + j, at.z);
-    if (aligned || starts_vector(to)) {
+    if (count <= 0 || y + j >= grid.ny - radius) continue;
+    float* to = field.at(x, y + j, z);
+    if (floats == lanes || (count >= lanes && reinterpret_cast<size_t>(to) % sizeof(Vector) == 0)) {
       *reinterpret_cast<Vector*>(to) = patch.row[j];
     } else {
 #pragma unroll
-      for (int k = 0; k < lanes; ++k) to[k] = patch.row[j].lane[k];
+      for (int k = 0; k < lanes; ++k) {
+        if (k < count) to[k] = patch.row[j].lane[k];
+      }
     }
   }
 }
 
-// Where this thread's patch lies, from the corner of the core.
+// Where this thread's patch lies in the tile.
 __device__ int2 place_in_tile() {
   const int thread = static_cast<int>(threadIdx.x);
   const int side = thread - core_threads - band_threads;
@@ -259,8 +228,17 @@ __device__ int2 place_in_tile() {
   return {thread % columns * lanes, y < tile_y + radius ? y : y - tile_y - 2 * radius};
 }
 
-// Takes one step or two. `aligned` promises that every row starts on a 16-byte boundary.
-template <bool aligned, bool twice>
+struct Pass {
+  Field older;
+  Field newer;
+  Field vel;
+  Field first_result;
+  Field second_result;
+};
+
+// Takes one step or two. `floats` is the width of a copy: 4 if every row starts on a 16-byte
+// boundary, and otherwise 1.
+template <int floats, bool twice>
 __global__ void __launch_bounds__(block_threads, 1)
     march(Pass pass, Grid grid, Stencil stencil, int slab) {
   extern __shared__ Shared shared[];
@@ -269,62 +247,76 @@ __global__ void __launch_bounds__(block_threads, 1)
   auto& vel = shared->vel;
   constexpr int margin = twice ? radius : 0;  // how far the first step goes beyond the core
 
-  const int2 corner{radius + static_cast<int>(blockIdx.x) * tile_x,
-                    radius + static_cast<int>(blockIdx.y) * tile_y};
+  const int left = radius + static_cast<int>(blockIdx.x) * tile_x;
+  const int top = radius + static_cast<int>(blockIdx.y) * tile_y;
   const int first_z = radius + static_cast<int>(blockIdx.z) * slab;
+  const int end_z = min(first_z + slab, grid.nz - radius);
   const int start = first_z - margin;
-  const int end = min(first_z + slab, grid.nz - radius) + margin;
   const bool core = threadIdx.x < core_threads;
   const auto [x, y] = place_in_tile();
 
   const auto fetch_newer = [&](int z) {
-    newer.fetch<aligned, margin + radius>(pass.newer, grid, corner, z);
+    newer.fetch<floats, margin + radius>(pass.newer, grid, left, top, z);
   };
   const auto fetch_for_plane = [&](int z) {
     fetch_newer(z + radius);
-    older.fetch<aligned, margin>(pass.older, grid, corner, z);
-    vel.fetch<aligned, margin>(pass.vel, grid, corner, z);
+    older.fetch<floats, margin>(pass.older, grid, left, top, z);
+    vel.fetch<floats, margin>(pass.vel, grid, left, top, z);
   };
 
-  History before{};   // of the field before the first step
-  History between{};  // of the field between the steps, four planes behind
-  Patch late_vel{};   // four planes behind too
+  History first_history{};
+  History second_history{};
 #pragma unroll 1
   for (int z = start - radius; z < start; ++z) fetch_newer(z);
   await_copies();
 #pragma unroll
-  for (int r = radius; r > 0; --r) before.push(newer.patch(x, y, start - r));
+  for (int r = radius; r > 0; --r) first_history.push(newer.patch(x, y, start - r));
   __syncthreads();
 #pragma unroll 1
   for (int z = start; z < start + radius; ++z) fetch_newer(z);
   fetch_for_plane(start);
 
+  Patch late_vel{};  // of plane z - 4
 #pragma unroll 1
-  for (int z = start; z < end; ++z) {
+  for (int z = start; z < end_z + margin; ++z) {
     await_copies();
-    if (z + 1 < end) fetch_for_plane(z + 1);
+    if (z + 1 < end_z + margin) fetch_for_plane(z + 1);
     if (!twice && !core) continue;
 
-    const int3 at{corner.x + x, corner.y + y, z};
-    before.push(newer.patch(x, y, z));
-    const Patch first =
-        update<aligned>(older.patch(x, y, z), before.back[0],
-                        laplacian(newer, x, y, z, before, stencil), vel.patch(x, y, z), grid, at);
-    if (core && z >= first_z && z < end - margin)
-      store<aligned>(pass.first_result, first, grid, at);
-    older.put(x, y, z, first);
-    if (!twice || !core) continue;
-
-    // No barrier is needed here: from the plane just written, a thread reads only its own patch.
-    const int3 late{at.x, at.y, z - radius};
-    between.push(older.patch(x, y, late.z));
-    if (late.z >= first_z) {
-      const Patch second =
-          update<aligned>(before.back[radius], between.back[0],
-                          laplacian(older, x, y, late.z, between, stencil), late_vel, grid, late);
-      store<aligned>(pass.second_result, second, grid, late);
+    const Patch centre = newer.patch(x, y, z);
+    const Patch old = older.patch(x, y, z);
+    Patch first = step(newer, x, y, z, centre, first_history, old, vel.patch(x, y, z), stencil);
+    if (twice) {
+      // The second step reads the rim too, where the older field stays as it was.
+#pragma unroll
+      for (int j = 0; j < rows; ++j) {
+        const bool inner = in_interior(z, grid.nz) && in_interior(top + y + j, grid.ny);
+#pragma unroll
+        for (int k = 0; k < lanes; ++k) {
+          if (!inner || !in_interior(left + x + (floats == lanes ? 0 : k), grid.nx)) {
+            first.row[j].lane[k] = old.row[j].lane[k];
+          }
+        }
+        *older.at(x, y + j, z) = first.row[j];
+      }
     }
-    late_vel = vel.patch(x, y, late.z + 1);
+    if (core && z >= first_z && z < end_z) {
+      store<floats>(pass.first_result, grid, left + x, top + y, z, first);
+    }
+
+    // No barrier is needed here: from the plane just written, a thread uses only its own patch.
+    if (twice && core) {
+      const int late = z - radius;
+      const Patch late_centre = older.patch(x, y, late);
+      if (late >= first_z) {
+        const Patch second = step(older, x, y, late, late_centre, second_history,
+                                  first_history.back[radius - 1], late_vel, stencil, &first);
+        store<floats>(pass.second_result, grid, left + x, top + y, late, second);
+      }
+      second_history.push(late_centre);
+      late_vel = vel.patch(x, y, late + 1);
+    }
+    first_history.push(centre);
   }
 }
 
@@ -355,7 +347,7 @@ void launch(const Pass& pass, Grid grid, const Stencil& stencil) {
   const int down = divide_up(grid.ny - 2 * radius, tile_y);
   const int depth = grid.nz - 2 * radius;
   const int slab = best_slab(across * down, depth, twice ? 10 : 4);
-  const auto kernel = grid.nx % lanes == 0 ? march<true, twice> : march<false, twice>;
+  const auto kernel = grid.nx % lanes == 0 ? march<lanes, twice> : march<1, twice>;
   HANDLE_ERROR(
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)));
   const dim3 blocks(across, down, divide_up(depth, slab));
@@ -368,8 +360,7 @@ void advance_wave(float* p0, float* p1, const float* vel, Grid grid, Stencil ste
                   void* workspace) {
   const auto whole = [&](float* array) {
     const int plane = grid.nx * grid.ny;
-    const View view{array + radius * (plane + grid.nx + 1), grid.nx, plane};
-    return Field{view, view};
+    return Field{array, array + radius * (plane + grid.nx + 1), grid.nx, plane};
   };
   Field older = whole(p0);
   Field newer = whole(p1);
@@ -378,16 +369,15 @@ void advance_wave(float* p0, float* p1, const float* vel, Grid grid, Stencil ste
   constexpr int sector_floats = 8;
   const int row = divide_up(grid.nx - 2 * radius, sector_floats) * sector_floats;
   const int plane = row * (grid.ny - 2 * radius);
-  const View first{static_cast<float*>(workspace), row, plane};
-  const View second{first.first_interior + plane * (grid.nz - 2 * radius), row, plane};
+  const Field spare_older{p0, static_cast<float*>(workspace), row, plane};
+  const Field spare_newer{p1, spare_older.interior + plane * (grid.nz - 2 * radius), row, plane};
 
   for (; steps >= 4; steps -= 4) {
-    launch<true>({older, newer, factors, first, second}, grid, stencil);
-    launch<true>({{first, older.rim}, {second, newer.rim}, factors, older.interior, newer.interior},
-                 grid, stencil);
+    launch<true>({older, newer, factors, spare_older, spare_newer}, grid, stencil);
+    launch<true>({spare_older, spare_newer, factors, older, newer}, grid, stencil);
   }
   for (; steps > 0; --steps) {
-    launch<false>({older, newer, factors, older.interior, {}}, grid, stencil);
+    launch<false>({older, newer, factors, older, {}}, grid, stencil);
     std::swap(older, newer);
   }
 }
