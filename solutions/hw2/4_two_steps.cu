@@ -240,16 +240,17 @@ struct Pass {
 // boundary, and otherwise 1.
 template <int floats, bool twice>
 __global__ void __launch_bounds__(block_threads, 1)
-    march(Pass pass, Grid grid, Stencil stencil, int slab) {
+    march(Pass pass, Grid grid, Stencil stencil, int2 tiles, int slab) {
   extern __shared__ Shared shared[];
   auto& newer = shared->newer;
   auto& older = shared->older;
   auto& vel = shared->vel;
   constexpr int margin = twice ? radius : 0;  // how far the first step goes beyond the core
 
-  const int left = radius + static_cast<int>(blockIdx.x) * tile_x;
-  const int top = radius + static_cast<int>(blockIdx.y) * tile_y;
-  const int first_z = radius + static_cast<int>(blockIdx.z) * slab;
+  const int tile = static_cast<int>(blockIdx.x);
+  const int left = radius + tile % tiles.x * tile_x;
+  const int top = radius + tile / tiles.x % tiles.y * tile_y;
+  const int first_z = radius + tile / tiles.x / tiles.y * slab;
   const int end_z = min(first_z + slab, grid.nz - radius);
   const int start = first_z - margin;
   const bool core = threadIdx.x < core_threads;
@@ -350,8 +351,8 @@ void launch(const Pass& pass, Grid grid, const Stencil& stencil) {
   const auto kernel = grid.nx % lanes == 0 ? march<lanes, twice> : march<1, twice>;
   HANDLE_ERROR(
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)));
-  const dim3 blocks(across, down, divide_up(depth, slab));
-  kernel<<<blocks, block_threads, sizeof(Shared)>>>(pass, grid, stencil, slab);
+  const int blocks = across * down * divide_up(depth, slab);
+  kernel<<<blocks, block_threads, sizeof(Shared)>>>(pass, grid, stencil, {across, down}, slab);
 }
 
 }  // namespace
