@@ -1,6 +1,7 @@
 """The `warpgrade` command. Each module in commands/ adds one subcommand."""
 
 import importlib
+import io
 import pkgutil
 import signal
 import sys
@@ -26,6 +27,8 @@ def application(wanted: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal may lack a character of a report.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)  # Clean up, as on Ctrl-C.

@@ -29,6 +29,7 @@ def decode(data: bytes) -> str:
 
 def _as_code(text: str) -> str:
     """Drops a garbled BOM, and any half of a character that would join a line to a comment."""
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # Code pasted from slides has these.
     return re.sub(r"\A[^\0-\x7f]+|(?<=[^\0-\x7f])\\(?=[ \t]*\n)", "", text)
 
 

@@ -46,7 +46,7 @@ def test_help_lists_the_assignments_that_are_there(make):
 def test_the_exit_status_tells_a_pass(course, edited, new, status):
     (course / "mine.cu").write_text(edited("= answer", new))
     command = [sys.executable, "-m", "warpgrade", "check", "cells", "mine.cu", "--only", "double"]
-    env = {"PYTHONPATH": str(ROOT / "grader"), "NVCC": ""}
+    env = {"PYTHONPATH": str(ROOT / "grader"), "NVCC": "", "PYTHONIOENCODING": "ascii"}
     assert run(command, cwd=course, env=env).returncode == status
 
 

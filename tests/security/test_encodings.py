@@ -86,3 +86,7 @@ def test_a_bom_before_a_legacy_comment_is_dropped():
     assert without_comments(source.from_bytes("k.cu", saved).text) == without_comments(
         CODE.format("")
     )
+
+
+def test_spaces_that_do_not_break_are_spaces():
+    assert source.from_bytes("k.cu", "\ufeffint\xa0a;".encode()).text == "int a;"

@@ -86,7 +86,7 @@ class Submission:
         name = re.escape(self.path.name)
         if not re.search(rf"{name}[:(]\d+.*\berror\b", done.output):
             self._prove_compiler(builder)
-        return Rejected("compile-error", "It does not compile.", self.own_words(done.output))
+        return Rejected("compile-error", "The compiler found errors.", self.own_words(done.output))
 
     def own_words(self, output: str) -> str:
         """A tool's output, with the student's name for the file and without scratch paths."""
