@@ -20,7 +20,6 @@
 //
 // Needs: sm_90
 #include <algorithm>
-#include <cstdint>
 #include <utility>
 
 #include "gpuerrors.h"
@@ -119,8 +118,9 @@ struct Ring {
         const int dy = first + thread / across;
         const int y = top + dy;
         const float* from = inner && in_interior(y, grid.ny) ? field.at(x, y, z) : on_rim(y);
-        if (dy < tile_y + margin && y >= 0 && y < grid.ny)
+        if (dy < tile_y + margin && y >= 0 && y < grid.ny) {
           copy_vector(to + dy * pitch * lanes, from);
+        }
       }
     } else {
       // Four times as many copies: too many to choose between rim and interior for each.

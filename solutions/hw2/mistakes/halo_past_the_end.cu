@@ -2,7 +2,7 @@
 // never used, so the numbers are right, but the last loads lie outside the field.
 // Verdict: wrong|crash out-of-bounds
 // Caught on: cpu gpu
-// Only: n=36 steps=1
+// Only: checked
 #include <utility>
 
 #include "wave.h"
