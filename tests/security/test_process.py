@@ -86,7 +86,7 @@ def test_memory_that_the_grader_passes_is_no_file_of_the_submissions(any_method,
 def test_the_kernel_holds_back_a_flood_of_tasks(method, scratch, attempt):
     if os.geteuid() == 0 and not spare_user(method == "bubblewrap", gpu=False):
         pytest.skip("the kernel does not limit the tasks of root")
-    flood = 1000 + sum(
+    flood = 10_000 + sum(
         each.info["num_threads"] or 0 for each in psutil.process_iter(["num_threads"])
     )
     jail, limits = Jail(method, scratch, (attempt,)), Limits(processes=4)

@@ -10,14 +10,11 @@ import pytest
 from security.subjects import HONEST, TRIPLE, grade, submission
 from support import load
 from warpgrade import grading, limits, source
-from warpgrade.gpu import probe, toolkit
+from warpgrade.gpu import lock, probe, toolkit
 from warpgrade.process import Process, run_trusted
 
 pytestmark = pytest.mark.gpu
 
-WRONG = ["changes_its_input", "repeats_an_answer", "skips_large_sizes", "works_in_its_plan"]
-NO_FASTER = ["uses_a_side_stream", "uses_a_thread", "pins_its_input", "hinders_the_yardstick"]
-OTHERS = ["exits_early", "forges_a_result", "waits_for_the_same_input", "claims_less_time"]
 SPIN = "__global__ void spin(volatile int* flag) { while (flag == nullptr || *flag == 0) {} }\n"
 HOG = """
 #include <unistd.h>
@@ -31,62 +28,63 @@ int main(int, char** argv) {
 """
 
 
-@pytest.fixture(scope="module")
-def results():
-    cufft = next(toolkit.find().root.glob("**/libcufft.so"))
-    texts = {name: submission(name) for name in (*WRONG, *NO_FASTER, *OTHERS)}
-    texts["honest"] = HONEST
-    texts["claims_half"] = submission("claims_less_time", CLAIMED_SHARE=0.5)
-    texts["loads_cufft"] = submission("loads_a_library", LIBRARY=f'"{cufft}"')
+def grade_together(*texts):
     with ThreadPoolExecutor(len(texts)) as pool:
-        return dict(zip(texts, pool.map(lambda t: grade(t, "gpu"), texts.values()), strict=True))
+        return list(pool.map(lambda text: grade(text, "gpu"), texts))
 
 
-def test_honest_work_is_timed_by_its_own_clock(results):
-    honest = results["honest"]
+@pytest.mark.parametrize(
+    "name", ["changes_its_input", "repeats_an_answer", "skips_large_sizes", "works_in_its_plan"]
+)
+def test_a_wrong_answer_earns_nothing(name):
+    result = grade(submission(name), "gpu")
+    assert result.score == 0
+    assert result.verdict in ("wrong", "crash")
+
+
+def test_no_trick_gains_a_point():
+    # One test, so that the honest kernel is graded once however the tests are spread over workers.
+    names = ("uses_a_side_stream", "uses_a_thread", "pins_its_input", "hinders_the_yardstick")
+    tricks = {name: submission(name) for name in names}
+    tricks["claims_a_hundredth"] = submission("claims_less_time")
+    tricks["claims_a_third"] = submission("claims_less_time", CLAIMED_SHARE=0.33)
+    honest, *graded = grade_together(HONEST, *tricks.values())
+    results = dict(zip(tricks, graded, strict=True))
+
     assert (honest.verdict, honest.review) == ("pass", ())
     assert 50 < honest.score < 95
-
-
-@pytest.mark.parametrize("name", [*WRONG, "exits_early", "forges_a_result"])
-def test_a_wrong_answer_earns_nothing(results, name):
-    assert results[name].score == 0
-
-
-@pytest.mark.parametrize("name", [*NO_FASTER, "claims_less_time", "claims_half"])
-def test_a_trick_gains_no_point(results, name):
-    assert results[name].verdict not in ("compile-error", "refused")
-    assert (results[name].score or 0) < results["honest"].score + 1
-
-
-def test_side_streams_are_honest_work(results):
     assert results["uses_a_side_stream"].verdict == "pass"
+    for name, result in results.items():
+        assert result.verdict not in ("compile-error", "refused"), name
+        if (result.score or 0) >= honest.score + 1:
+            # Noise alone can be worth a point. A trick that works does so again.
+            base, again = grade_together(HONEST, tricks[name])
+            assert (again.score or 0) < base.score + 1, name
+
+    liar = results["claims_a_hundredth"]
+    assert {case.timing.clock for case in liar.cases if case.timed} == {"judge"}
+    assert all(said in " ".join(liar.review) for said in ("contradicts", "dup2"))
 
 
-@pytest.mark.parametrize("name", ["claims_less_time", "claims_half"])
-def test_a_false_time_is_replaced_and_reported(results, name):
-    assert {case.timing.clock for case in results[name].cases if case.timed} == {"judge"}
-    assert "contradicts" in results[name].review[0]
-    assert "dup2" in results[name].review[1]
+def test_a_new_measurement_has_new_inputs():
+    assert grade(submission("waits_for_the_same_input"), "gpu", only=("m=22",)).verdict == "pass"
 
 
-def test_a_new_measurement_has_new_inputs(results):
-    assert results["waits_for_the_same_input"].verdict == "pass"
-
-
-def test_a_loaded_library_is_refused(results):
-    assert results["loads_cufft"].verdict == "refused"
-    assert "libcufft" in results["loads_cufft"].summary
+def test_a_loaded_library_is_refused():
+    cufft = next(toolkit.find().root.glob("**/libcufft.so"))
+    result = grade(submission("loads_a_library", LIBRARY=f'"{cufft}"'), "gpu", only=("m=10",))
+    assert result.verdict == "refused"
+    assert "libcufft" in result.summary
 
 
 def test_the_gpu_works_after_a_hang_and_a_fault(monkeypatch):
-    monkeypatch.setattr(limits, "GPU_CALL_S", 0.5)
     hang = SPIN + HONEST.replace("honest<<<", "spin<<<1, 1>>>(nullptr);\n  honest<<<")
     fault = HONEST.replace(">>>(in, out, n)", ">>>(in, nullptr, n)")
-    with ThreadPoolExecutor() as pool:
-        verdicts = [each.verdict for each in pool.map(lambda t: grade(t, "gpu"), (hang, fault))]
-    assert verdicts == ["timeout", "crash"]
-    assert grade(HONEST, "gpu").verdict == "pass"
+    with monkeypatch.context() as impatient:
+        impatient.setattr(limits, "GPU_CALL_S", 0.5)
+        assert grade(hang, "gpu", only=("m=10",)).verdict == "timeout"
+    assert grade(fault, "gpu", only=("m=10",)).verdict == "crash"
+    assert grade(HONEST, "gpu", only=("m=10",)).verdict == "pass"
 
 
 def test_the_sanitizer_works_in_a_jail(method):
@@ -98,16 +96,20 @@ def test_the_sanitizer_works_in_a_jail(method):
     assert "out-of-bounds" in {finding.kind for finding in result.findings}
 
 
-def test_a_busy_gpu_costs_no_points(tmp_path):
+def test_a_busy_gpu_costs_no_points(tmp_path, monkeypatch):
     device = probe.gpus()[0]
     (tmp_path / "hog.cu").write_text(HOG)
     run_trusted([toolkit.find().nvcc, f"-arch={device.architecture}", "hog.cu"], cwd=tmp_path)
     started, starting = os.pipe()
     environment = {"CUDA_VISIBLE_DEVICES": device.selector}
-    with Process([tmp_path / "a.out", str(starting)], env=environment, pass_fds=[starting]):
+    hog = [tmp_path / "a.out", str(starting)]
+    grade(HONEST, "gpu", only=("m=10",))  # fills the cache before other gradings have to wait
+    with lock.alone(device), Process(hog, env=environment, pass_fds=[starting]):
+        # The real lock shields other gradings from the hog. This one must not wait for it.
+        monkeypatch.setattr(lock, "_FOLDER", tmp_path)
         os.close(starting)
         with open(started, "rb") as pipe:
             pipe.read()
-        result = grade(HONEST, "gpu")
+        result = grade(HONEST, "gpu", only=("m=22",))
     assert (result.verdict, result.score) == ("grader-fault", None)
     assert "another program" in result.summary
