@@ -57,7 +57,7 @@ def test_a_broken_skeleton_and_no_solutions_prove_nothing(warpgrade, sample, edi
     shutil.rmtree(sample.solutions)
     edit(sample.skeleton, "// TODO", "TODO")
     output = warpgrade("verify", "sample", *CHEAP).output
-    assert re.search(r"skeleton +failed +It does not compile. sample.cu.5", output), output
+    assert re.search(r"skeleton +failed +The compiler found errors. sample.cu.5", output), output
     assert re.search(r"ladder +failed", output)
 
 
