@@ -10,7 +10,7 @@ from pathlib import Path
 from conformance import suite
 from warpgrade.cache import cached
 from warpgrade.compiler import STANDARD, in_parallel
-from warpgrade.gpu import probe, sanitizer, toolkit
+from warpgrade.gpu import lock, probe, sanitizer, toolkit
 from warpgrade.process import Completed, Limits, run, run_trusted
 
 TOOLS = tuple(sanitizer.TOOLS)
@@ -49,7 +49,8 @@ def tools_for(case: suite.Case) -> tuple[str | None, ...]:
 
 def run_cases(cases: list[suite.Case]) -> dict[tuple[str, str | None], Completed]:
     """By case and tool. Cases that a tool should accept share one process, which saves time."""
-    program = build(probe.gpus()[0].architecture)
+    device = probe.gpus()[0]
+    program = build(device.architecture)
     batches: dict[tuple[str | None, str | None], list[str]] = {}
     for case in cases:
         for tool in tools_for(case):
@@ -64,7 +65,9 @@ def run_cases(cases: list[suite.Case]) -> dict[tuple[str, str | None], Completed
         done = run([*prefix, program, *batches[key]], limits=Limits(wall_s=60))
         return {(name, key[1]): done for name in batches[key]}
 
-    return {key: done for batch in in_parallel(run_batch, batches) for key, done in batch.items()}
+    with lock.shared(device):
+        finished = in_parallel(run_batch, batches)
+    return {key: done for batch in finished for key, done in batch.items()}
 
 
 def print_recording(runs: dict[tuple[str, str | None], Completed]) -> None:

@@ -12,6 +12,8 @@ _QUALIFIERS = {*_STORAGE, "const", "volatile", "constexpr", "inline", "__restric
 _TYPE_WORDS = {"char", "short", "int", "long", "float", "double", "bool", "signed", "unsigned"}
 _NOT_NAMES = _QUALIFIERS | _ALIGNMENTS | _TYPE_WORDS
 _CLASS_KEYS = {"struct", "union", "class"}
+# Each name grows into a definition, so an absurd list of them is left as it is.
+_MAX_PARTS = 4000
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def rewrite_declarations(stream: Stream, edits: Edits) -> None:
         elif token.text in _SPACES and index > done_up_to:
             parts = _parts(stream, index)
             done_up_to = parts[-1]
-            declaration = _parse(stream, parts)
+            declaration = _parse(stream, parts) if len(parts) <= _MAX_PARTS else None
             if declaration and "__shared__" in declaration.words:
                 _rewrite_shared(stream, edits, declaration, any(in_function[-1:]))
             elif declaration:
