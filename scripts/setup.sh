@@ -30,7 +30,7 @@ install_package() {
   if ((EUID == 0)) && has apt-get; then
     read -ra names <<<"$1"
     fetch "$1" env DEBIAN_FRONTEND=noninteractive bash -c \
-      'apt-get update -q; apt-get install -qy --no-install-recommends "$@"' - "${names[@]}"
+      'apt-get update -q -o Acquire::Retries=0; apt-get install -qy --no-install-recommends "$@"' - "${names[@]}"
     return
   fi
   read -ra names <<<"$2"
@@ -71,7 +71,11 @@ install_python_packages() {
       fail "Python's venv module is missing. Install it with: sudo apt install python3-venv"
     "$PYTHON" -c 'import ensurepip' 2>/dev/null || PYTHON=$TOOLS/bin/python3
     fetch "a Python environment" "$PYTHON" -m venv --system-site-packages "$VENV" || return
+    # If this Python is itself in an environment, the new one must see that one's packages too.
+    "$PYTHON" -c 'import site; print(*site.getsitepackages(), sep="\n")' \
+      >"$("$VENV/bin/python" -c 'import site; print(site.getsitepackages()[0])')/parent.pth"
     PYTHON=$VENV/bin/python
+    mapfile -t missing < <("$PYTHON" "$ROOT/scripts/missing_packages.py" "$@")
   fi
   fetch "${missing[*]}" "$PYTHON" -m pip install --quiet --retries 1 "${missing[@]}"
 }
