@@ -6,7 +6,7 @@ source "$(dirname "$0")/setup.sh"
 
 need_emulator
 need_python_packages test
-install_python_packages instructor plot watch browser || true
+install_python_packages instructor plot watch more-tests || true
 has bwrap || install_package bubblewrap bubblewrap || true
 has unzip || install_package unzip unzip || true
 cd "$ROOT"

@@ -38,7 +38,7 @@ def cxx_version() -> str:
 def include_flags() -> list[str]:
     """Finds common/, and the headers of packages that set-up installed without root."""
     local = tool_prefix() / "include"
-    return [f"-I{COMMON}", *(["-idirafter", str(local)] if local.is_dir() else [])]
+    return [f"-I{COMMON}", *(["-isystem", str(local)] if local.is_dir() else [])]
 
 
 def library_flags() -> list[str]:

@@ -243,5 +243,8 @@ def run_trusted(command: Command, *, cwd: Path | None = None) -> str:
     """Run a command of our own and return its output. Its failure is a fault of the grader."""
     done = run(command, cwd=cwd)
     if not done.ok:
-        raise GraderFault(f"{' '.join(map(str, command))} failed:\n{done.output}")
+        line = " ".join(map(str, command))
+        raise GraderFault(
+            f"{Path(command[0]).name} failed on Warpgrade's own files.\n{done.output}{line}"
+        )
     return done.output
