@@ -33,14 +33,10 @@ def _cupy(case: Case) -> Callable[[], object]:
 
     *slow, nx = _axes(case)
     data = cupy.random.random((*slow, 2 * nx)).view(cupy.complex128)
-    inverse = case.get("direction") == "inverse"
-    norm = "forward" if inverse else "backward"
-    if data.ndim == 2:
-        # For a single axis, fftn takes as long as fft and a copy.
-        along_x = cupy.fft.ifft if inverse else cupy.fft.fft
-        return lambda: along_x(data, norm=norm)
-    along_all = cupy.fft.ifftn if inverse else cupy.fft.fftn
-    return lambda: along_all(data, axes=tuple(range(1, data.ndim)), norm=norm)
+    axes = tuple(range(1, data.ndim))
+    if case.get("direction") == "inverse":
+        return lambda: cupy.fft.ifftn(data, axes=axes, norm="forward")
+    return lambda: cupy.fft.fftn(data, axes=axes)
 
 
 PEERS: dict[str, Callable[[Case], Callable[[], object] | None]] = {
