@@ -60,6 +60,7 @@ struct Survey {
   size_t width = 1;
   size_t height = 1;
   size_t bad = 0;
+  size_t counted = 0;  // leaves out what must stay untouched
   std::vector<size_t> first;
   std::vector<size_t> sample;  // spread evenly over all the bad elements
   std::vector<size_t> lowest;  // the least bad index along each axis
@@ -81,7 +82,9 @@ Survey survey(const HostOutput& output, const Buffer& buffer) {
         shape.size() > 1 ? i % found.width * columns / found.width : i * columns / buffer.count;
     auto& cell = cells[i / found.width % found.height * rows / found.height * columns + column];
     ++cell.second;
-    if (!output.view.judge(i).bad) continue;
+    const Judgement judgement = output.view.judge(i);
+    found.counted += judgement.counted;
+    if (!judgement.bad) continue;
     is_bad[i] = true;
     ++cell.first;
     if (++found.bad <= shown_elements) found.first.push_back(i);
@@ -129,7 +132,7 @@ void name_cause(const HostOutput& out, const WrongOutput& wrong, const Survey& f
     record.set("cause", cause).set("detail", detail);
   };
   const bool real_numbers = !buffer.format.exact();
-  const bool widespread = 2 * found.bad > buffer.count;
+  const bool widespread = 2 * found.bad > found.counted;
 
   if (most([&](size_t i) { return std::isnan(out.expected(i).real()); })) return say("trespass");
   if (most([&](size_t i) { return !std::isfinite(std::abs(out.got(i))); }))
@@ -160,7 +163,7 @@ void name_cause(const HostOutput& out, const WrongOutput& wrong, const Survey& f
   }
   const double rounding_noise = buffer.format.scalar == Scalar::f64 ? 1e-5 : 1e-2;
   if (real_numbers && wrong.nrmse < rounding_noise &&
-      (found.bad == 0 || 20 * found.bad > buffer.count)) {
+      (found.bad == 0 || 20 * found.bad > found.counted)) {
     return say("low-precision", format_number(wrong.nrmse, 2));
   }
   if (buffer.shape.size() > 1 && found.width == found.height && widespread && most([&](size_t i) {

@@ -15,6 +15,8 @@ from warpgrade.process import run_trusted
 
 STANDARD = "-std=c++17"
 WARNINGS = ("-Wall", "-Wextra")
+# Without this, g++ 12 can drop a rounding from double to float and back.
+KEEP_ROUNDINGS = "-fno-tree-slp-vectorize"
 CORES = len(os.sched_getaffinity(0))
 
 T = TypeVar("T")

@@ -84,7 +84,8 @@ def test_nvcc_builds(assignment):
     for path in (assignment.skeleton, *(entry.path for entry in entries)):
         with scratch_folder() as scratch:
             submission = Submission(assignment, source.read(path), scratch, "none")
-            assert "Compiling entry function" in on_gpu.build(submission, builder), path
+            on_gpu.build(submission, builder)
+            assert submission.library().exists()
 
 
 @pytest.mark.parametrize("folder", ["grader", "common"])

@@ -16,6 +16,7 @@ import pytest
 from support import ROOT, load
 from warpgrade.course import roll
 from warpgrade.course.batch import Batch, State
+from warpgrade.paths import tool_prefix
 
 HW1 = load("hw1")
 SKELETON = HW1.skeleton.read_text()
@@ -136,3 +137,8 @@ def wait_for(condition):
 def unzip():
     """Unlike Python's zipfile, it restores the right to execute, as the platforms do."""
     return shutil.which("unzip") or pytest.skip("needs unzip")
+
+
+def require_system_boost():
+    if (tool_prefix() / "lib" / "libboost_context.so").exists():
+        pytest.skip("a copy in another folder cannot use this checkout's Boost")

@@ -15,6 +15,7 @@ from course.classroom import (
     NEEDS_GPU,
     TRANSPOSED,
     finish,
+    require_system_boost,
     start,
     unzip,
     write_folder,
@@ -33,6 +34,7 @@ def exported(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """Runs a command in an image that has all the packages, and shares the suite's build cache."""
+    require_system_boost()
     image = tmp_path_factory.mktemp("image")
     cache_root().mkdir(parents=True, exist_ok=True)
     (image / "cache").symlink_to(cache_root())

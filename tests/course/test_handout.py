@@ -11,7 +11,17 @@ from pathlib import Path
 
 import pytest
 
-from course.classroom import HW1, NAIVE, SKELETON, TILED, finish, start, unzip, write
+from course.classroom import (
+    HW1,
+    NAIVE,
+    SKELETON,
+    TILED,
+    finish,
+    require_system_boost,
+    start,
+    unzip,
+    write,
+)
 from warpgrade import assignment
 from warpgrade.course import handout, leaks, notebook
 from warpgrade.errors import UsageError
@@ -40,6 +50,8 @@ secret = ["scaled"]
 
 
 def test_a_student_can_work_in_it(tmp_path, short_hw1):
+    pytest.importorskip("tomli_w")
+    require_system_boost()
     with (short_hw1 / "assignment.toml").open("a") as settings:
         settings.write(HELD_BACK)
     write(short_hw1 / "bmm.cu~", TILED)

@@ -143,6 +143,7 @@ submission_8:
 
 
 def test_gradescope(take):
+    pytest.importorskip("yaml")
     taken = take(
         {
             "submission_metadata.yml": GRADESCOPE_INDEX,
@@ -162,6 +163,7 @@ def test_gradescope(take):
 
 
 def test_damaged_gradescope_index_is_named(take):
+    pytest.importorskip("yaml")
     with pytest.raises(UsageError, match=r"submission_metadata\.yml does not give"):
         take({"submission_metadata.yml": "submission_7: 3\n", "submission_7/bmm.cu": NAIVE})
 

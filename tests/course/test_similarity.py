@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from course.classroom import HW1, NAIVE, SKELETON, TILED, batch_in
 from warpgrade.course.download import Student
 from warpgrade.course.intake import Submission
@@ -11,6 +13,7 @@ WARP_TILES = (HW1.solutions / "4_warp_tiles.cu").read_text()
 
 
 def compare(folder, files, team=()):
+    pytest.importorskip("copydetect")
     batch = batch_in(folder)
     for key, text in files.items():
         batch.stage(key, text.encode())

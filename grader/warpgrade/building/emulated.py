@@ -27,7 +27,14 @@ class EmulatedBuilder(Builder):
         options = (compiler.STANDARD, *compiler.WARNINGS, "-fPIC", "-DWG_GPU=0", "-x", "c++")
         # References vectorise at -O3. The rest is quicker to build, and no slower, at -O2.
         level = "-O3" if source.suffix == ".cu" else "-O2"
-        return [compiler.cxx(), *options, level, "-ffp-contract=off", *toolchain.host_flags()]
+        return [
+            compiler.cxx(),
+            *options,
+            level,
+            "-ffp-contract=off",
+            compiler.KEEP_ROUNDINGS,
+            *toolchain.host_flags(),
+        ]
 
     def runtime(self) -> list[str]:
         return [*map(str, toolchain.runtime_objects()), *toolchain.link_flags()]

@@ -43,7 +43,13 @@ class NativeBuilder(Builder):
         ]
 
     def harness_command(self, source: Path) -> list[str]:
-        return [*self.nvcc(), "-x", "cu", "-Xcompiler", ",".join(compiler.WARNINGS)]
+        return [
+            *self.nvcc(),
+            "-x",
+            "cu",
+            "-Xcompiler",
+            ",".join([*compiler.WARNINGS, compiler.KEEP_ROUNDINGS]),
+        ]
 
     def runtime(self) -> list[str]:
         folders = self.toolkit.library_folders

@@ -43,8 +43,7 @@ _HOOKS = (
 _COPIES = ("memcpy", "memmove", "memset")
 # malloc, free, and the forms of new and delete: common/emulator/checks/heap.cpp.
 _ALLOCATORS = ("malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
-# The SLP vectoriser of g++ 12 drops the rounding from a pair of double-float-double conversions.
-_FAST = ("-O2", "-fno-tree-slp-vectorize")
+_FAST = ("-O2", compiler.KEEP_ROUNDINGS)
 # -O0 does not inline, which the hooks need, and -O1 splits vector accesses and loses lines.
 _CHECKED = (
     "-Og",

@@ -16,7 +16,7 @@ HEADLINES = {
     "grader-fault": "Not graded",
 }
 _NEXT = {
-    "compile-error": "Fix the first error above. Later ones often follow from it.",
+    "compile-error": "Fix the first error. Later ones often follow from it.",
     "refused": "The task page says what is allowed.",
     "needs-gpu": "This is not a zero. Grade the file on a machine with a GPU.",
     "grader-fault": "This is not your doing, and not a zero. `make doctor` may find the cause.",
@@ -167,11 +167,12 @@ def next_step(result: Result) -> str:
         return _NEXT[result.verdict]
     if case := failing_case(result):
         errors = [each for each in result.findings if each.severity == "error" and each.line]
-        start = f"Start with line {errors[0].line}" if errors else "Start with that case"
-        return f"{start}. To run it alone: make {result.assignment} ONLY='{case.name}'"
+        start = f"line {errors[0].line}" if errors else "the smallest failing case"
+        alone = f"make {result.assignment} ONLY='{case.name}'"
+        return f"Start with {start}. `{alone}` runs only that case."
     if result.backend == "cpu":
         advice = any(finding.severity == "advice" for finding in result.findings)
-        opening = "Act on the advice above, then grade" if advice else "Grade"
+        opening = "Act on the advice, then grade" if advice else "Grade"
         return f"{opening} it on a GPU, for the large cases and for speed."
     if rung := next_rung(result):
         return f"Try {rung.name}, which reaches about {ratio(rung.ratio)}. {rung.idea}"
