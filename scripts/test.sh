@@ -9,5 +9,6 @@ need_python_packages test
 install_python_packages instructor plot watch more-tests || true
 has bwrap || install_package bubblewrap bubblewrap || true
 has unzip || install_package unzip unzip || true
+unset MAKEFLAGS MAKELEVEL ARGS # Tests run make themselves.
 cd "$ROOT"
 exec "$PYTHON" -m pytest -q --numprocesses auto --dist worksteal "$@"
