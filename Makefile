@@ -1,7 +1,8 @@
 # Run `make help`. Every target hands over to scripts/warpgrade, which fetches what is missing.
 
 ASSIGNMENTS := $(patsubst assignments/%/assignment.toml,%,$(wildcard assignments/*/assignment.toml))
-WARPGRADE := bash scripts/warpgrade
+# A course from `warpgrade init` has no scripts, and uses the installed command.
+WARPGRADE := $(if $(wildcard scripts/warpgrade),bash scripts/warpgrade,warpgrade)
 
 # Values go through the environment, so that spaces and quotes in them stay as they are.
 export SRC BACKEND SEED ONLY JSON HTML HW FROM TO

@@ -6,7 +6,7 @@ import signal
 CAUSES = {
     "trespass": "Elements that must stay as they are were written. Check the bounds of your loops "
     "and of your threads' indices.",
-    "not-finite": "The bad elements are NaN or infinite. Look for a read outside a buffer, of "
+    "not-finite": "Most bad elements are NaN or infinite. Look for a read outside a buffer, of "
     "memory that was never written, or a division by zero.",
     "last-tile": "Only the far edge is wrong, {}. The last, partial tile is probably missed: "
     "round the grid's size up, and check the bounds inside the kernel.",

@@ -11,15 +11,19 @@ from warpgrade.assignment import Assignment
 from warpgrade.building.submission import Submission
 from warpgrade.cases import Case, select
 from warpgrade.errors import GraderFault, Rejected, UsageError
-from warpgrade.gpu import probe
+from warpgrade.gpu import probe, sanitizer
 from warpgrade.jail import scratch_folder
-from warpgrade.result import Result, Source, Verdict
+from warpgrade.result import FAILED, Result, Source, Verdict
 from warpgrade.running import on_emulator, on_gpu
 from warpgrade.running.sheet import Progress, Sheet
 from warpgrade.source import too_large
 
 Backend = Literal["auto", "gpu", "cpu"]
 
+_DISPUTED = (
+    "The values are right and only compute-sanitizer objects. It is sometimes wrong about "
+    "hand-made synchronisation and partly used vectors, so a person must confirm this grade."
+)
 _SEED_BITS = 48
 _KEPT_MESSAGES = 20_000
 
@@ -148,6 +152,10 @@ def _scored(result: Result, assignment: Assignment, sheet: Sheet) -> Result:
     )
     count = f"{len(ran)} case{'s' * (len(ran) != 1)}"
     doubts = sheet.doubts()
+    has_right_values = all(case.verdict not in FAILED for case in sheet.results.values())
+    is_disputable = sanitizer.may_be_mistaken(sheet.findings(), result.source.text)
+    if result.backend == "gpu" and has_right_values and is_disputable:
+        doubts.append(_DISPUTED)
     return replace(
         result,
         verdict=verdict,

@@ -3,12 +3,14 @@
 import psutil
 import pytest
 
-from warpgrade import limits
+from warpgrade import grading, limits
 from warpgrade.building.emulated import EmulatedBuilder
 from warpgrade.errors import GraderFault, UsageError
 from warpgrade.report import page, terminal
-from warpgrade.result import Result
+from warpgrade.result import Finding, Result
+from warpgrade.running import on_gpu
 from warpgrade.running.checkers import Checkers
+from warpgrade.running.replies import bare
 
 BACKENDS = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
 STORE = "out[i] = answer;"
@@ -162,3 +164,29 @@ def test_a_late_fault_keeps_what_was_found_and_gives_no_score(grade, monkeypatch
     for shown in (capsys.readouterr().out, page.render(result)):
         assert "on fire" in shown
         assert "op=double n=40" in shown
+
+
+@pytest.mark.parametrize(
+    ("store", "values", "provisional"),
+    [
+        (STORE, "pass", False),
+        (f"__threadfence_block(); {STORE}", "pass", True),
+        (f"__threadfence_block(); {STORE}", "wrong", False),
+    ],
+)
+def test_a_race_that_the_sanitizer_may_imagine_waits_for_a_person(
+    grade, monkeypatch, store, values, provisional
+):
+    def racecheck_objects(submission, sheet, device):
+        for case in sheet.cases:
+            sheet.record(case, bare(case, values))
+        sheet.find(sheet.cases[0], [Finding("race", "error", "", 7)])
+
+    monkeypatch.setattr(grading, "require_gpu", lambda index: None)
+    monkeypatch.setattr(on_gpu, "grade", racecheck_objects)
+    result = grade(STORE, store, "gpu")
+    assert (result.verdict, result.provisional, bool(result.review)) == (
+        "wrong",
+        provisional,
+        provisional,
+    )

@@ -79,6 +79,8 @@ std::vector<Pc> call_stack() {
 
 void log_finding(const Finding& finding) {
   const bool is_error = finding.kind->is_error;
+  // A stand-alone program has no grader to explain its failures.
+  if (is_error && !is_logging()) std::fprintf(stderr, "%s\n", finding.message.c_str());
   write_line(format("finding\t%s\t%s\t%s\t%s\t%s", finding.kind->name,
                     is_error ? "error" : "advice", offsets(finding.calls).c_str(),
                     offsets({finding.other}).c_str(), finding.message.c_str()),

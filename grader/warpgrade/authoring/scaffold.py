@@ -17,13 +17,15 @@ RESERVED = ("bench", "doctor", "editor", "grade", "handout", "help", "lint", "te
 
 
 def make_course(folder: Path) -> None:
-    """Copies the bundled assignments and their solutions."""
+    """Copies the bundled assignments, their solutions and the Makefile."""
     _refuse_existing([folder / part for part in PARTS], "Choose another folder.")
     try:
         for part in PARTS:
             # Contents only: an installed package may be read-only, and the copy is for editing.
             for original in _files(ROOT / part):
                 shutil.copyfile(original, _with_parent(folder / original.relative_to(ROOT)))
+        if not (folder / "Makefile").exists():
+            shutil.copyfile(ROOT / "Makefile", folder / "Makefile")
     except OSError as error:
         raise UsageError(f"Cannot make a course in {folder}: {error.strerror}.") from error
 

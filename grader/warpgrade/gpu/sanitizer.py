@@ -1,7 +1,7 @@
 """compute-sanitizer's command line, and its reports as findings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from warpgrade.result import Finding
@@ -14,6 +14,12 @@ TOOLS = {
     # The harness copies outputs back whether or not they were written.
     "initcheck": ("--check-api-memory-access", "no"),
     "synccheck": (),
+}
+# racecheck does not see that these order accesses, and initcheck objects to a vector load of which
+# an unused part is unwritten.
+_SAFE_IDIOMS = {
+    "race": r"__threadfence|__shfl|mbarrier|cuda::(atomic|barrier)",
+    "uninitialised-read": r"\b(float|u?int)4\b",
 }
 _PREFIX = "========="
 _WHO = re.compile(r"by (thread \(.*?\) in block \(.*?\))")
@@ -32,6 +38,14 @@ def has_whole_report(log: str) -> bool:
     """Whether a report of an error has been written to its end, which is an empty line."""
     ends = list(re.finditer(rf"^{_PREFIX} *\n", log, re.MULTILINE))
     return bool(ends and read_log(log[: ends[-1].end()], ""))
+
+
+def may_be_mistaken(findings: Iterable[Finding], source_text: str) -> bool:
+    """Whether every error is of a kind that the tools also report for a safe idiom in the source."""
+    kinds = {each.kind for each in findings if each.severity == "error"}
+    return bool(kinds) and all(
+        kind in _SAFE_IDIOMS and re.search(_SAFE_IDIOMS[kind], source_text) for kind in kinds
+    )
 
 
 def failure(log: str) -> str | None:

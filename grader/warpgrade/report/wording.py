@@ -56,6 +56,8 @@ def score(result: Result) -> str:
     if result.score is None:
         return "No score"
     total = f"{points(result.score)} / {points(result.max_score)}"
+    if result.only:
+        return f"{total} (provisional: only the chosen cases ran)"
     return f"{total} (provisional)" if result.provisional else total
 
 
@@ -66,7 +68,8 @@ def correctness_reason(result: Result) -> str:
     if len(groups) > 1:
         why = f"{passed} of {len(groups)} groups pass all their cases"
     else:
-        why = "all cases pass" if passed else "every case must pass, with no error found"
+        chosen = "the chosen" if result.only else "all"
+        why = f"{chosen} cases pass" if passed else "every case must pass, with no error found"
     return f"Correctness {points(earned)} / {points(most)}: {why}."
 
 
@@ -168,8 +171,9 @@ def next_step(result: Result) -> str:
     if case := failing_case(result):
         errors = [each for each in result.findings if each.severity == "error" and each.line]
         start = f"line {errors[0].line}" if errors else "the smallest failing case"
-        alone = f"make {result.assignment} ONLY='{case.name}'"
-        return f"Start with {start}. `{alone}` runs only that case."
+        name = errors[0].case if errors and errors[0].case else case.name
+        alone = f"make {result.assignment} ONLY='{name}'"
+        return f"Start with {start}. `{alone}` runs just that case."
     if result.backend == "cpu":
         advice = any(finding.severity == "advice" for finding in result.findings)
         opening = "Act on the advice, then grade" if advice else "Grade"
