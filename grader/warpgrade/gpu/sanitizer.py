@@ -41,7 +41,7 @@ def has_whole_report(log: str) -> bool:
 
 
 def may_be_mistaken(findings: Iterable[Finding], source_text: str) -> bool:
-    """Whether every error is of a kind that the tools also report for a safe idiom in the source."""
+    """Whether the tools also report each kind of error found for a safe idiom in the source."""
     kinds = {each.kind for each in findings if each.severity == "error"}
     return bool(kinds) and all(
         kind in _SAFE_IDIOMS and re.search(_SAFE_IDIOMS[kind], source_text) for kind in kinds
