@@ -2,11 +2,11 @@
 format of its messages."""
 
 import contextlib
-import fcntl
 import hashlib
 import os
 import socket
 import tempfile
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from warpgrade.cases import Case
 from warpgrade.errors import GraderFault
 from warpgrade.jail import Jail
 from warpgrade.process import Process
+from warpgrade.running import memory_file
 
 # Sparse: only what a case touches takes memory.
 _SHARED_BYTES = 16 << 30
@@ -43,12 +44,9 @@ class Log:
     """A file in memory, to which the runner or a tool around it can only add."""
 
     def __init__(self) -> None:
-        self.descriptor = os.memfd_create("log", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
-        fcntl.fcntl(self.descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_SEAL)
+        self.descriptor = memory_file.create("log")
+        weakref.finalize(self, os.close, self.descriptor)
         self._read = 0
-
-    def __del__(self) -> None:
-        os.close(self.descriptor)
 
     def news(self) -> str:
         """What was added since the last call, up to a megabyte of it."""
@@ -86,7 +84,7 @@ class Session:
             self._line.settimeout(_JUDGE_PATIENCE_S)
             ends = (judge_line, *socket.socketpair(type=socket.SOCK_SEQPACKET))
             to_grader, to_runner, to_judge = (passed_on.enter_context(e).fileno() for e in ends)
-            memory = _shared_memory()
+            memory = memory_file.create("case", _SHARED_BYTES)
             passed_on.callback(os.close, memory)
             scratch = Path(tempfile.mkdtemp(dir=launch.jail.scratch))
             runner = [
@@ -148,15 +146,6 @@ def order(case: Case, seed: int, limit_s: float, *, pictures: bool = True) -> di
         "parameters": case.parameters,
         **({"pictures": 1} if case.pictures and pictures else {}),
     }
-
-
-def _shared_memory() -> int:
-    descriptor = os.memfd_create("case", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
-    os.ftruncate(descriptor, _SHARED_BYTES)
-    # A runner that shrank it would crash the judge.
-    seals = fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL
-    fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, seals)
-    return descriptor
 
 
 def _parse(packet: bytes) -> Record:
