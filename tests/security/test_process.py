@@ -15,6 +15,7 @@ from warpgrade.jail import Jail
 from warpgrade.jail.privilege import spare_user
 from warpgrade.limits import MIB
 from warpgrade.process import Limits, Process, run
+from warpgrade.running import memory_file
 
 # Leaves a process in a session of its own, and an orphan.
 DETACH = "setsid sleep 600 & (sleep 600 &); echo >&{ready}"
@@ -76,7 +77,7 @@ def test_shared_memory_counts_once(inspectable, attempt):
 
 
 def test_memory_that_the_grader_passes_is_no_file_of_the_submissions(any_method, scratch):
-    with open(os.memfd_create("shared"), "wb") as shared:
+    with open(memory_file.create("shared"), "wb") as shared:
         shared.truncate(8 * MIB)
         jail, limits = Jail(any_method, scratch), Limits(file_bytes=MIB)
         with Process(["sleep", "0.3"], jail=jail, limits=limits, pass_fds=[shared.fileno()]) as it:
