@@ -159,7 +159,7 @@ def _tools(device: probe.Device) -> Iterator[Check]:
             arguments: list[str], method: str = "none", tool: tuple[str, ...] = ()
         ) -> Completed:
             jail = Jail(method, folder, (kit.root,), True, tool)
-            env = {"CUDA_VISIBLE_DEVICES": device.selector}
+            env = device.environment
             return run([program, *arguments], env=env, jail=jail, limits=_PATIENCE)
 
         done = run([*NativeBuilder(kit, device.capability).nvcc(), _STRAY_WRITE, "-o", program])

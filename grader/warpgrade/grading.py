@@ -142,7 +142,7 @@ def _run(
 
 
 def _scored(result: Result, assignment: Assignment, sheet: Sheet) -> Result:
-    cases = sheet.case_results()
+    cases, findings = sheet.case_results(), sheet.findings()
     groups = scoring.score_groups(assignment, cases, correctness_only=result.correctness_only)
     ran = [case for case in cases if case.verdict not in ("not-run", "too-slow")]
     failed = [case for case in ran if case.verdict != "pass"]
@@ -153,7 +153,7 @@ def _scored(result: Result, assignment: Assignment, sheet: Sheet) -> Result:
     count = f"{len(ran)} case{'s' * (len(ran) != 1)}"
     doubts = sheet.doubts()
     has_right_values = all(case.verdict not in FAILED for case in sheet.results.values())
-    is_disputable = sanitizer.may_be_mistaken(sheet.findings(), result.source.text)
+    is_disputable = sanitizer.may_be_mistaken(findings, result.source.text)
     if result.backend == "gpu" and has_right_values and is_disputable:
         doubts.append(_DISPUTED)
     return replace(
@@ -164,7 +164,7 @@ def _scored(result: Result, assignment: Assignment, sheet: Sheet) -> Result:
         summary=f"{len(failed)} of {count} failed." if failed else f"{count} passed.",
         cases=cases,
         groups=groups,
-        findings=sheet.findings(),
+        findings=findings,
         kernels=sheet.kernels,
         output=sheet.output,
         notes=tuple(doubts),

@@ -38,8 +38,7 @@ class Mistake:
         """How a result differs from what this mistake must get, or None."""
         if result.verdict not in self.verdicts:
             return f"expected {' or '.join(self.verdicts)}, got {result.verdict}: {result.summary}"
-        seen = {finding.kind for finding in result.findings if finding.severity == "error"}
-        seen |= {mismatch.cause for case in result.cases for mismatch in case.mismatches}
+        seen = result.error_kinds | result.causes
         if self.signs and not seen & set(self.signs):
             return f"expected {' or '.join(self.signs)}, saw {', '.join(sorted(seen)) or 'nothing'}"
         return None

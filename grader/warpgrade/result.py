@@ -196,6 +196,15 @@ class Result:
     # Reasons for a person to look at this grading.
     review: tuple[str, ...] = ()
 
+    @property
+    def error_kinds(self) -> set[str]:
+        return {finding.kind for finding in self.findings if finding.severity == "error"}
+
+    @property
+    def causes(self) -> set[str]:
+        """Of its mismatches. "" stands for one whose pattern shows no cause."""
+        return {mismatch.cause for case in self.cases for mismatch in case.mismatches}
+
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **dataclasses.asdict(self)}, allow_nan=False) + "\n"
 
@@ -213,11 +222,11 @@ class Result:
             raise UsageError(f"{path} is not a Warpgrade result: {error}") from error
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, content: str | bytes) -> None:
     """Write a file so that a reader, or a rerun after a kill, never sees half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_text(text, encoding="utf-8")
+    partial.write_bytes(content.encode() if isinstance(content, str) else content)
     partial.replace(path)
 
 

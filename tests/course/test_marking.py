@@ -72,8 +72,8 @@ def course(tmp_path, monkeypatch):
     course = Course(tmp_path)
     monkeypatch.setattr(grading, "grade", course.grade)
     monkeypatch.setattr(probe, "survey", probe.Survey)
-    monkeypatch.setattr(jail, "best_method", lambda: "bubblewrap")
-    monkeypatch.setattr(jail, "prove", lambda method, gpu: None)
+    monkeypatch.setattr(jail.probe, "best_method", lambda: "bubblewrap")
+    monkeypatch.setattr(jail.probe, "prove", lambda method, gpu: None)
     return course
 
 
@@ -210,7 +210,7 @@ def test_without_isolation_nothing_runs_unless_that_is_asked_for(course, monkeyp
     def prove(method, gpu):
         raise GraderFault("Submissions cannot be isolated")
 
-    monkeypatch.setattr(jail, "prove", prove)
+    monkeypatch.setattr(jail.probe, "prove", prove)
     with pytest.raises(GraderFault, match="cannot be isolated"):
         course.run({"a.cu": script()})
     assert not course.calls

@@ -43,7 +43,7 @@ def measure_peers(
     file = assignment.solutions / "peers.py"
     timed = {each.case: each for each in known if each.time_ms}
     cases = [case for case in cases if case.name in timed]
-    env = {"CUDA_VISIBLE_DEVICES": device.selector}
+    env = device.environment
     for name in runpy.run_path(str(file))["PEERS"] if file.exists() else ():
         progress(f"{assignment.id} {name}")
         arguments = [_stopwatch(device), file, name, *(case.parameters for case in cases)]

@@ -65,7 +65,7 @@ def command(
         backend=backend.value,
         seed=seed,
         correctness_only=correctness_only,
-        isolation=isolation or "auto",
+        isolation=isolation,
         gradebook=gradebook,
         column=column,
         late=late,

@@ -28,9 +28,7 @@ def command(
         raise UsageError("--json would overwrite the result under appeal. Choose another file.")
     if then.backend == "gpu":
         grading.require_gpu()
-    method = isolation or jail.best_method()
-    if isolation != "none":
-        jail.prove(method, gpu=then.backend == "gpu")
+    method = jail.proven_method(isolation, gpu=then.backend == "gpu")
     with terminal.progress() as progress:
         now = replay.repeat(then, assignments.load(then.assignment), method, progress)
     if json:

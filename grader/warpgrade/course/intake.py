@@ -82,9 +82,9 @@ class Intake:
     def __init__(self, assignment: Assignment) -> None:
         self._wanted = assignment.skeleton.name
         self._entry_points = assignment.entry_points
-        self._skeleton = _fingerprint(assignment.skeleton.read_bytes())
+        self._skeleton = _fingerprint(source.decode(assignment.skeleton.read_bytes()))
         self._frozen = {
-            _plain_name(path.name): _fingerprint(path.read_bytes())
+            _plain_name(path.name): _fingerprint(source.decode(path.read_bytes()))
             for path in (*COMMON.iterdir(), *assignment.folder.iterdir())
             if path.suffix in _CODE and path.name != self._wanted
         }
@@ -171,18 +171,19 @@ class Intake:
         return min(found, key=lambda each: each.upload.marked_late)
 
     def _candidate(self, upload: Upload) -> _Candidate:
-        data = upload.entry.read_source()
-        words = set(re.findall(r"\w+", source.decode(data)))
+        text = source.decode(upload.entry.read_source())
+        words = set(re.findall(r"\w+", text))
         defines_entry = any(words.issuperset(functions) for functions in self._entry_points)
-        return _Candidate(upload, _fingerprint(data), defines_entry)
+        return _Candidate(upload, _fingerprint(text), defines_entry)
 
     def _is_edited_frozen_file(self, upload: Upload) -> bool:
         if _name(upload) not in self._frozen:
             return False
         try:
-            return _fingerprint(upload.entry.read_source()) != self._frozen[_name(upload)]
+            text = source.decode(upload.entry.read_source())
         except Refused:
             return True
+        return _fingerprint(text) != self._frozen[_name(upload)]
 
     def _includes_left_out(self, files: list[Upload], text: str) -> Iterable[str]:
         included = {
@@ -217,9 +218,9 @@ def _name(upload: Upload) -> str:
     return _plain_name(upload.entry.parts[-1])
 
 
-def _fingerprint(data: bytes) -> str:
-    """The same for copies that differ only in encoding and white space."""
-    return digest([" ".join(source.decode(data).split())])
+def _fingerprint(text: str) -> str:
+    """The same for copies that differ only in white space."""
+    return digest([" ".join(text.split())])
 
 
 def _listed(paths: Iterable[str]) -> str:

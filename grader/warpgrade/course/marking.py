@@ -41,7 +41,7 @@ class Request:
     backend: grading.Backend = "auto"
     seed: int | None = None
     correctness_only: bool | None = None
-    isolation: str = "auto"
+    isolation: str | None = None
     gradebook: Path | None = None
     column: str | None = None
     late: Path | None = None
@@ -162,7 +162,5 @@ def _fill(
         for row in students.rows.get(each.key, ())
     }
     filled = book.fill(grades)
-    partial = path.with_name(f".{GRADEBOOK}")
-    partial.write_bytes(filled.data)
-    partial.replace(path)
+    write_whole(path, filled.data)
     return filled

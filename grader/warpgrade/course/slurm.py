@@ -45,7 +45,7 @@ class Cluster:
         self,
         batch: Batch,
         tasks: Sequence[Task],
-        isolation: str,
+        isolation: str | None,
         jobs: int | None,
         done: Callable[[Task], object],
     ) -> None:
@@ -74,7 +74,7 @@ class Cluster:
             )
             done(task)
 
-    def _submit(self, batch: Batch, shares: list[list[Task]], isolation: str) -> None:
+    def _submit(self, batch: Batch, shares: list[list[Task]], isolation: str | None) -> None:
         submitit = instructor_package("submitit", "--slurm")
         defaults: dict[str, Any] = {
             "time": min(_START_MINUTES + _MINUTES_PER_TASK * len(shares[0]), _MOST_MINUTES),
@@ -114,7 +114,7 @@ def stop_jobs(batch: Batch) -> None:
         _wait(batch, lambda: None)
 
 
-def _job(batch: Batch, tasks: list[Task], isolation: str) -> None:
+def _job(batch: Batch, tasks: list[Task], isolation: str | None) -> None:
     """Runs on a node. Slurm may start it over, and then it skips what it had finished."""
     # Slurm signals every process of a job. submitit would carry on, and see submissions crash.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

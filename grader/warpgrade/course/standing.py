@@ -90,6 +90,4 @@ def _mistakes(result: Result) -> tuple[str, ...]:
     """The most telling signs that a result has: error findings, else causes, else its verdict."""
     if result.score is None or result.verdict == "pass":
         return ()
-    findings = {finding.kind for finding in result.findings if finding.severity == "error"}
-    causes = {mismatch.cause for case in result.cases for mismatch in case.mismatches} - {""}
-    return tuple(sorted(findings or causes or {result.verdict}))
+    return tuple(sorted(result.error_kinds or result.causes - {""} or {result.verdict}))

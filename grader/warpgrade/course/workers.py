@@ -19,7 +19,7 @@ _WORKERS_PER_GPU = 4
 def grade_here(
     batch: Batch,
     tasks: Sequence[Task],
-    isolation: str,
+    isolation: str | None,
     jobs: int | None = None,
     done: Callable[[Task], object] = lambda task: None,
 ) -> None:
@@ -28,7 +28,7 @@ def grade_here(
     if on_gpu:
         grading.require_gpu()
     gpus = len(probe.gpus()) if on_gpu else 1
-    method = _proven(isolation, on_gpu)
+    method = jail.proven_method(isolation, on_gpu)
     jobs = jobs or (max(gpus, min(CORES, _WORKERS_PER_GPU * gpus)) if on_gpu else CORES)
     seats: queue.SimpleQueue[int] = queue.SimpleQueue()
     for seat in range(jobs):
@@ -73,11 +73,3 @@ def _grade(batch: Batch, task: Task, isolation: str, gpu: int, stopping: threadi
         # A bug that one file provokes must not stop the rest of the class.
         for key in task:
             write_whole(batch.fault_path(key), traceback.format_exc())
-
-
-def _proven(isolation: str, on_gpu: bool) -> str:
-    if isolation == "none":
-        return isolation
-    method = jail.best_method() if isolation == "auto" else isolation
-    jail.prove(method, on_gpu)
-    return method

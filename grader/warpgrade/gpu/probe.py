@@ -38,6 +38,11 @@ class Device:
     def architecture(self) -> str:
         return "sm_{}{}".format(*self.capability)
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """Makes this the only GPU that a process sees."""
+        return {"CUDA_VISIBLE_DEVICES": self.selector}
+
     def describe(self, precision: str) -> Gpu:
         return Gpu(
             self.name,

@@ -57,7 +57,7 @@ def profile(kit: Toolkit, device: Device, program: Path, case: Case, report: Pat
         *(str(program.resolve()), *case.parameters.split()),
     ]
     with lock.seat(device), lock.alone(device):
-        done = run(command, env={"CUDA_VISIBLE_DEVICES": device.selector}, limits=_LIMITS)
+        done = run(command, env=device.environment, limits=_LIMITS)
     if "ERR_NVGPUCTRPERM" in done.output:
         raise GraderFault(
             "Only root may read this GPU's counters. An administrator can allow everyone, by "

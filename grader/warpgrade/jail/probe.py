@@ -44,6 +44,14 @@ def prove(method: str, gpu: bool) -> None:
     raise GraderFault("\n".join(lines))
 
 
+def proven_method(chosen: str | None, gpu: bool) -> str:
+    """The chosen method, else the strongest, once it is proved. "none" must be asked for."""
+    method = chosen or best_method()
+    if chosen != "none":
+        prove(method, gpu)
+    return method
+
+
 def flaw(method: str, gpu: bool) -> str | None:
     """What is wrong with a method here, if anything is."""
     with contextlib.ExitStack() as held:

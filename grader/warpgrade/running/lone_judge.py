@@ -25,7 +25,7 @@ def lone_judge(assignment: Assignment, device: Device | None = None) -> Iterator
             scratch / "none.so",
             Jail("none", scratch),
             place="device" if device else "host",
-            env={"CUDA_VISIBLE_DEVICES": device.selector} if device else {},
+            env=device.environment if device else {},
         )
         if device:
             held.enter_context(lock.seat(device))

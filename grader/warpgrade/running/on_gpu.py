@@ -40,7 +40,7 @@ def plain_launch(submission: Submission, builder: NativeBuilder, device: Device)
         builder.runner(),
         submission.library(),
         submission.run_jail(builder, gpu=True),
-        env={"CUDA_VISIBLE_DEVICES": device.selector},
+        env=device.environment,
     )
 
 
