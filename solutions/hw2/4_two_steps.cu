@@ -575,12 +575,18 @@ Plan plan_for(Grid grid) {
   return {across, down, best, interior_points(grid) > least_useful_share * capacity};
 }
 
-// Describes an array to TMA as a table, with as many of the grid's rows in a line as a plane has
-// parts. The last one to four rows are left out: they are in two rims, where no stencil reaches.
-CUtensorMap map_of(const float* array, Grid grid, int halo) {
+// This function is the driver's. Asking the runtime for it saves linking with the driver.
+auto map_encoder() {
   void* encode = nullptr;
   HANDLE_ERROR(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000,
                                                 cudaEnableDefault));
+  return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encode);
+}
+
+// Describes an array to TMA as a table, with as many of the grid's rows in a line as a plane has
+// parts. The last one to four rows are left out: they are in two rims, where no stencil reaches.
+CUtensorMap map_of(const float* array, Grid grid, int halo) {
+  static const auto encode = map_encoder();
   const unsigned parts = parts_of(grid.nx % lanes == 0);
   const cuuint64_t sides[] = {cuuint64_t{parts} * grid.nx, (grid.ny * grid.nz - 1) / parts};
   const cuuint64_t line_bytes = sides[0] * sizeof(float);
@@ -588,10 +594,10 @@ CUtensorMap map_of(const float* array, Grid grid, int halo) {
   const cuuint32_t dense[] = {1, 1};
   CUtensorMap map;
   // A miss in L2 brings in the 256 bytes around it, which suits DRAM better than short reads.
-  const CUresult status = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encode)(
-      &map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, const_cast<float*>(array), sides, &line_bytes, box,
-      dense, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE,
-      CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const CUresult status =
+      encode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 2, const_cast<float*>(array), sides,
+             &line_bytes, box, dense, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE,
+             CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   HANDLE_ERROR(status == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue);
   return map;
 }
@@ -600,14 +606,14 @@ template <bool aligned>
 void advance(float* p0, float* p1, const float* vel, Grid grid, const Stencil& stencil, int steps,
              float* workspace) {
   const Plan plan = plan_for(grid);
+  constexpr int bytes = sizeof(Shared<aligned>);
+  HANDLE_ERROR(
+      cudaFuncSetAttribute(two_steps<aligned>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
   const auto take_two = [&](const float* older, const float* newer, float* first, float* second,
                             bool copies_rims) {
     const Maps maps{map_of(older, grid, radius), map_of(newer, grid, 2 * radius),
                     map_of(vel, grid, radius)};
     const Pass pass{maps, newer, first, second, copies_rims};
-    constexpr int bytes = sizeof(Shared<aligned>);
-    HANDLE_ERROR(cudaFuncSetAttribute(two_steps<aligned>,
-                                      cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
     const int blocks = plan.across * plan.down * divide_up(grid.nz - 2 * radius, plan.slab);
     two_steps<aligned><<<blocks, block_threads, bytes>>>(pass, grid, stencil, plan);
   };
