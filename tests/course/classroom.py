@@ -108,12 +108,12 @@ def grades(folder):
         return {row["student"]: row for row in csv.DictReader(file)}
 
 
-def start(*arguments, **options):
+def start(*arguments, stdout=subprocess.PIPE, **options):
     """Starts the command line, as an instructor would."""
     return subprocess.Popen(
         [sys.executable, "-m", "warpgrade", *map(str, arguments)],
         env={**os.environ, "PYTHONPATH": str(ROOT / "grader")},
-        stdout=subprocess.PIPE,
+        stdout=stdout,
         stderr=subprocess.STDOUT,
         text=True,
         **options,

@@ -6,6 +6,10 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
 
 from course.classroom import wait_for
 
@@ -33,13 +37,20 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=5
-NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=32768
-PartitionName=all Nodes=node Default=YES State=UP
+{gres_types}
+NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs={cores} RealMemory=32768 {gres}
+PartitionName=all Nodes=node Default=YES MaxTime=240 State=UP
 """
 
 
 def program(name):
     return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
+
+
+needed = pytest.mark.skipif(
+    not all(map(program, ("munged", "slurmctld", "slurmd", "sbatch"))),
+    reason="needs Slurm and munge",
+)
 
 
 def free_ports(count):
@@ -53,8 +64,16 @@ def ask(*command):
 
 
 @contextlib.contextmanager
-def running(folder):
-    """$SLURM_CONF must name slurm.conf in `folder`."""
+def running(cores, gpu_file=None):
+    # pytest's own folders have names too long for a socket.
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
+        configure(Path(folder), cores, gpu_file)
+        with daemons(Path(folder)):
+            yield
+
+
+def configure(folder, cores, gpu_file):
     controller_port, node_port = free_ports(2)
     (folder / "slurm.conf").write_text(
         SETTINGS.format(
@@ -63,10 +82,18 @@ def running(folder):
             folder=folder,
             controller_port=controller_port,
             node_port=node_port,
+            cores=cores,
+            gres_types="GresTypes=gpu" if gpu_file else "",
+            gres="Gres=gpu:1" if gpu_file else "",
         )
     )
+    (folder / "gres.conf").write_text(f"Name=gpu File={gpu_file}\n" if gpu_file else "")
     (folder / "munge.key").touch(0o600)
     (folder / "munge.key").write_bytes(os.urandom(64))
+
+
+@contextlib.contextmanager
+def daemons(folder):
     with contextlib.ExitStack() as stack:
 
         def serve(name, *arguments):

@@ -1,8 +1,7 @@
 """`warpgrade grade --slurm` on a real cluster."""
 
-import tempfile
+import signal
 import time
-from pathlib import Path
 
 import pytest
 
@@ -20,10 +19,7 @@ from course.classroom import (
 )
 from warpgrade.result import Result
 
-pytestmark = pytest.mark.skipif(
-    not all(map(cluster.program, ("munged", "slurmctld", "slurmd", "sbatch"))),
-    reason="needs Slurm and munge",
-)
+pytestmark = cluster.needed
 
 CLASS = {"a.cu": NAIVE, "b.cu": TRANSPOSED, "c.cu": DAWDLING}
 LOCAL = ("--backend", "cpu", "--seed", 3, "--no-similarity")
@@ -32,11 +28,8 @@ ON_SLURM = (*LOCAL, "--slurm", "--sbatch", "cpus-per-task=1")
 
 @pytest.fixture(scope="module", autouse=True)
 def slurm():
-    # pytest's own folders have names too long for a socket.
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
-        with cluster.running(Path(folder)):
-            yield
+    with cluster.running(cores=2):
+        yield
 
 
 def jobs(state="all"):
@@ -84,6 +77,18 @@ def test_a_rerun_ends_the_jobs_of_a_killed_run(tmp_path, short_hw1):
     finish(start(*command))
     assert not jobs("pending")
     assert [row["verdict"] for row in grades(tmp_path / "out").values()] == ["pass", "pass"]
+
+
+def test_jobs_that_cannot_start_say_why_and_end_with_the_command(tmp_path, short_hw1):
+    origin = write_folder(tmp_path / "in", CLASS)
+    command = ("grade", short_hw1, origin, tmp_path / "out", *ON_SLURM, "--sbatch", "time=241")
+    log = tmp_path / "log"
+    with log.open("w") as output, start(*command, stdout=output) as run:
+        try:
+            wait_for(lambda: "Slurm holds jobs back: PartitionTimeLimit." in log.read_text())
+        finally:
+            run.send_signal(signal.SIGINT)
+    assert not jobs("pending")
 
 
 def test_what_sbatch_refuses_is_passed_on(tmp_path, short_hw1):

@@ -1,6 +1,7 @@
 """Spreads a class over a Slurm cluster. The jobs write into the shared folder of the batch."""
 
 import getpass
+import re
 import shlex
 import shutil
 import signal
@@ -26,6 +27,8 @@ _START_MINUTES, _MINUTES_PER_TASK, _MOST_MINUTES = 15, 2, 240
 _FIRST_POLL_S, _LONGEST_POLL_S = 0.5, 15.0
 # How many polls in a row may fail while the controller is busy or restarts.
 _FAILED_POLLS = 20
+# With these reasons, a pending job only waits for its turn.
+_IN_LINE = ("None", "Priority", "Resources", "BeginTime", "JobArrayTaskLimit")
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,17 @@ class Cluster:
         done: Callable[[Task], object],
     ) -> None:
         """What a dead job leaves is sent out again: in the last round, as a job each."""
-        waiting = list(tasks)
+        waiting, known = list(tasks), set(_IN_LINE)
 
-        def collect() -> None:
+        def collect(reasons: set[str]) -> None:
+            # By default Slurm accepts a job that exceeds a partition's limits, and never starts it.
+            for reason in sorted(reasons - known):
+                print(
+                    f"Slurm holds jobs back: {reason}. If they ask for more than the cluster "
+                    "allows, press Ctrl-C and ask for less with --sbatch.",
+                    flush=True,
+                )
+            known.update(reasons)
             for task in [each for each in waiting if _is_settled(batch, each)]:
                 waiting.remove(task)
                 done(task)
@@ -111,7 +122,7 @@ def stop_jobs(batch: Batch) -> None:
     """Ends this batch's jobs, such as those that outlived a killed run."""
     if (batch.folder / _LOGS).exists() and shutil.which("scancel"):
         run_trusted(["scancel", *_selection(batch)])
-        _wait(batch, lambda: None)
+        _wait(batch, lambda reasons: None)
 
 
 def _job(batch: Batch, tasks: list[Task], isolation: str | None) -> None:
@@ -143,12 +154,15 @@ def _selection(batch: Batch) -> list[str]:
     return ["--user", getpass.getuser(), "--name", _job_name(batch)]
 
 
-def _wait(batch: Batch, poll: Callable[[], None]) -> None:
-    """Asks squeue. submitit asks sacct, and so never sees a job die where accounting is off."""
+def _wait(batch: Batch, poll: Callable[[set[str]], None]) -> None:
+    """Asks squeue. submitit asks sacct, and so never sees a job die where accounting is off.
+
+    `poll` is given the reasons why jobs are pending.
+    """
     pause, failures = _FIRST_POLL_S, 0
     while True:
-        queue = run(["squeue", "--noheader", "--format=%i", *_selection(batch)])
-        poll()
+        queue = run(["squeue", "--noheader", "--format=%T %r", *_selection(batch)])
+        poll(set(re.findall(r"^PENDING (.+)", queue.output, re.MULTILINE)))
         if queue.ok and not queue.output.strip():
             return
         failures = 0 if queue.ok else failures + 1
