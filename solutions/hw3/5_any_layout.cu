@@ -71,8 +71,9 @@ __device__ float2 logarithm(float2 z) {
 // only add another of that kind.
 __device__ float2 power(float2 a, float2 b) {
   const float2 exponent = multiply(b, logarithm(a));
+  const float turns = exponent.y * (0.5F / pi);
   float sine, cosine;
-  sincospif(exponent.y * (1 / pi), &sine, &cosine);
+  __sincosf((turns - rintf(turns)) * (2 * pi), &sine, &cosine);  // accurate only from -pi to pi
   return {__expf(exponent.x) * cosine, __expf(exponent.x) * sine};
 }
 
@@ -574,14 +575,14 @@ struct Teams {
 
 // ---- Sums
 
-constexpr int sum_loads = 4;          // terms that a thread fetches at a time
-constexpr unsigned sum_terms = 64;    // terms for a thread, before more threads share a sum
-constexpr unsigned sum_blocks = 512;  // enough to fill a large GPU, and few enough to start at once
+constexpr int sum_loads = 4;        // terms that a thread fetches at a time
+constexpr unsigned sum_terms = 64;  // terms for a thread, before more threads share a sum
+constexpr int sum_residents = 4;    // blocks on a multiprocessor: more would be short of registers
+constexpr unsigned sum_blocks = 132 * sum_residents;  // as many as an H100 starts at once
 
 struct Summing {
   Space kept, summed;
   Teams teams;
-  unsigned slice_terms;
 };
 
 // Where there are too few sums to fill the GPU, they are cut into slices. The block that finishes
@@ -621,8 +622,9 @@ __device__ bool finishes_last(unsigned* finished) {
   return __syncthreads_or(last) != 0;
 }
 
-// A block adds up slice blockIdx.y of some sums.
-__global__ void __launch_bounds__(block_threads)
+// A block adds up slice blockIdx.y of some sums. Inputs that are read `once` need not stay cached.
+template <bool once>
+__global__ void __launch_bounds__(block_threads, sum_residents)
     add_up(Op op, Summing s, Pointers data, Workspace* workspace) {
   const unsigned team = s.teams.size();
   const unsigned member = s.teams.member();
@@ -632,20 +634,22 @@ __global__ void __launch_bounds__(block_threads)
   const unsigned spacing = s.teams.along_rows ? 1 : s.teams.in_block();
   const bool inside = index < s.kept.count;
   const bool stores = inside && member == 0;
+  const auto load = [](const float2* from) { return once ? __ldcs(from) : *from; };
 
   const float2 old = stores && adds_to_old(op) ? data.out[first.out] : float2{0, 0};
   float2 sum{0, 0};
-  const unsigned begin = blockIdx.y * s.slice_terms;
-  const unsigned end = inside ? min(begin + s.slice_terms, s.summed.count) : 0;
-  for (unsigned term = begin + member; term < end; term += sum_loads * team) {
+  // The slices are dealt out a round at a time, so all blocks work in the same part of memory.
+  const unsigned round = sum_loads * team;
+  const unsigned end = inside ? s.summed.count : 0;
+  for (unsigned term = blockIdx.y * round + member; term < end; term += gridDim.y * round) {
     Offsets at[sum_loads];
     s.summed.locate(term, team, at);
     float2 a[sum_loads] = {}, b[sum_loads] = {};
 #pragma unroll
     for (int k = 0; k < sum_loads; ++k) {
       if (term + k * team >= end) continue;
-      a[k] = data.a[first.a + at[k].a];
-      b[k] = data.b[first.b + at[k].b];
+      a[k] = load(&data.a[first.a + at[k].a]);
+      b[k] = load(&data.b[first.b + at[k].b]);
     }
 #pragma unroll
     for (int k = 0; k < sum_loads; ++k) sum = add(sum, multiply(a[k], {b[k].x, sign * b[k].y}));
@@ -671,10 +675,11 @@ Launch plan_sums(Op op, const Space& space, Workspace* workspace) {
   // The loads of the larger input decide.
   const bool by_a = space.split(&Offsets::a).first.count >= space.split(&Offsets::b).first.count;
   const Operand input = by_a ? &Offsets::a : &Offsets::b;
+  const Operand other = by_a ? &Offsets::b : &Offsets::a;
   const auto [kept, summed] = space.split(&Offsets::out);
-  Summing s{kept.sorted(input), summed.sorted(input), {0, summed.is_faster(kept, input)}, 0};
+  Summing s{kept.sorted(input), summed.sorted(input), {0, summed.is_faster(kept, input)}};
   Space& neighbours = s.teams.along_rows ? s.summed : s.kept;
-  neighbours = woven(neighbours, by_a ? &Offsets::b : &Offsets::a);
+  neighbours = woven(neighbours, other);
 
   // A team is as large as leaves each thread enough terms, and a warp its neighbouring addresses.
   const int enough = bits_for(divide_up(summed.count, sum_terms));
@@ -688,11 +693,13 @@ Launch plan_sums(Op op, const Space& space, Workspace* workspace) {
   const unsigned blocks = divide_up(kept.count, s.teams.in_block());
   const bool is_long = summed.count > sum_terms * s.teams.size();
   const unsigned most_slices = is_long ? std::max(1U, sum_blocks / blocks) : 1;
-  const unsigned round = sum_loads * s.teams.size();
-  s.slice_terms = round * divide_up(divide_up(summed.count, round), most_slices);
-  const dim3 grid(blocks, divide_up(summed.count, s.slice_terms));
+  const unsigned rounds = divide_up(summed.count, sum_loads * s.teams.size());
+  const dim3 grid(blocks, std::min(most_slices, rounds));
   cudaMemset(workspace, 0, sizeof workspace->finished);
-  return [=](Pointers data) { add_up<<<grid, block_threads>>>(op, s, data, workspace); };
+  const bool repeats = space.split(other).second.count > 1;
+  const auto kernel =
+      repeats || is_transposed(space.sorted(input), other) ? add_up<false> : add_up<true>;
+  return [=](Pointers data) { kernel<<<grid, block_threads>>>(op, s, data, workspace); };
 }
 
 // ---- Spreads
