@@ -49,6 +49,8 @@ void Stopwatch::start_flush() {
 
 float Stopwatch::time_cold(const std::function<void()>& work) {
   check(cudaDeviceSynchronize(), "waiting for the GPU");
+  // A rehearsal. The runner sleeps between calls, and would be a microsecond late with the clock.
+  time([] {});
   start_flush();
   return time(work);
 }
