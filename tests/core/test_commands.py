@@ -109,3 +109,27 @@ def test_bench_times_a_file_beside_its_yardstick(course):
     assert done.ok, done.output
     assert [row["verdict"] for row in rows] == ["pass", "pass"]
     assert (course / "build" / "bench.png").stat().st_size > 1000
+
+
+PEERS = """
+import cupy
+
+def double(case):
+    cells = cupy.random.rand(int(case["n"]) ** 2, dtype="f")
+    out = cupy.empty_like(cells)
+    return (lambda: cupy.add(cells, cells, out=out)) if case["op"] == "double" else None
+
+PEERS = {"CuPy": double}
+"""
+
+
+@pytest.mark.gpu
+def test_bench_times_a_peer_on_the_cases_that_it_takes(course):
+    pytest.importorskip("cupy")
+    (course / "solutions" / "cells").mkdir(parents=True)
+    (course / "solutions" / "cells" / "peers.py").write_text(PEERS)
+    done = run(["make", "bench", "HW=cells", "JSON=bench.json"], cwd=course)
+    rows = json.loads((course / "bench.json").read_text())["measurements"]
+    (peer,) = (row for row in rows if row["entrant"] == "CuPy")
+    assert (peer["case"], peer["verdict"]) == ("op=double n=4096", "pass"), done.output
+    assert peer["time_ms"] > 0

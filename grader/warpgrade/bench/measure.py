@@ -16,6 +16,9 @@ from warpgrade.jail import scratch_folder
 from warpgrade.running import on_gpu
 from warpgrade.running.sheet import Progress, Sheet
 
+# A grade averages over many cases and forgives 2% in each. A benchmark compares them one by one.
+_SHORT_EFFORT = 4
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -89,7 +92,7 @@ def _time(
         lock.alone(device),
         on_gpu.timing_lane(submission, sheet, plain, device) as lane,
     ):
-        lane.run(cases)
+        lane.run(cases, _SHORT_EFFORT)
     for case, result in zip(cases, sheet.case_results(), strict=True):
         yield Measurement(
             *(name, entrant, case.name, case.kind == "timed", result.verdict, result.message),

@@ -27,7 +27,7 @@ from warpgrade.running.on_gpu import builder_for
 from warpgrade.running.sheet import Progress
 
 _WARM_UPS = 2
-_REPETITIONS = range(1, 16)
+_REPETITIONS = range(1, 32)
 _BUDGET_S = 0.1
 _MARK = "measured "
 

@@ -19,6 +19,8 @@ from warpgrade.running.sheet import Sheet
 # Each new measurement of a case may take this many times the usual repetitions.
 _EFFORTS = (1, 2, 4, 8)
 _PAUSE_S = 0.5
+# A microsecond is over 0.5% of a shorter call.
+_SHORT_MS = 0.2
 # The standard error of a case's ratio. 3% moves that case's speed points by about 1%.
 _MOST_NOISE = 0.03
 _BUSY = "another program is using the GPU"
@@ -52,7 +54,8 @@ class TimingLane(Lane):
         self._is_calibrated = False
         return ready
 
-    def run(self, cases: Sequence[Case]) -> None:
+    def run(self, cases: Sequence[Case], short_effort: int = 1) -> None:
+        """Cases with a short yardstick get `short_effort` times the usual repetitions."""
         self.calibrate()
         for case in cases:
             if case.is_timed and case.group not in self.sheet.failed:
@@ -61,7 +64,7 @@ class TimingLane(Lane):
         for case in cases:
             if not self.sheet.skips(case):
                 self.sheet.progress(f"{'Timing' if case.is_timed else 'Running'} {case.name}")
-                self.sheet.record(case, self._run(case))
+                self.sheet.record(case, self._run(case, short_effort))
                 self.refuse_vendor_libraries()
         if any(fields["believed"] != "1" for fields in self._measured.values()):
             self._charge_by_judges_clock()
@@ -74,12 +77,12 @@ class TimingLane(Lane):
             doubted = {**fields, "believed": "0"}
             self.sheet.record(case, replies.timed(result, doubted, self._speed.unit))
 
-    def _run(self, case: Case) -> CaseResult:
+    def _run(self, case: Case, short_effort: int) -> CaseResult:
         if case.group in self._stopped:
             return replies.bare(case, "too-slow", "An earlier case was past the time limit.")
         self.calibrate()
         if case.is_timed:
-            reply = self._measure(case)
+            reply = self._measure(case, short_effort)
         else:
             reply = self.ask(order(case, self.sheet.seed, 2 * limits.GPU_CALL_S))
         fields = reply.fields
@@ -112,13 +115,14 @@ class TimingLane(Lane):
             time.sleep(_PAUSE_S)
         raise GraderFault(f"No time can be trusted: {_BUSY}. Grade again when it is free.")
 
-    def _measure(self, case: Case) -> Reply:
+    def _measure(self, case: Case, short_effort: int) -> Reply:
         request = order(case, self.sheet.seed, limits.GPU_CALL_S)
         request |= {"timed": 1, "limit_yardsticks": limits.GPU_CALL_YARDSTICKS}
         request["yardstick_ms"] = self._yardstick_ms[case]
         request["slowdown"] = self._slowdown.get(case.group, 0)
+        factor = short_effort if float(self._yardstick_ms[case]) < _SHORT_MS else 1
         for effort in _EFFORTS:
-            reply = self.ask({**request, "effort": effort})
+            reply = self.ask({**request, "effort": factor * effort})
             trouble = self._trouble(reply.fields)
             if trouble:
                 time.sleep(_PAUSE_S)
