@@ -35,6 +35,13 @@ def test_a_pass_on_a_gpu_is_final_and_timed(grade):
     assert (result.kernels[0].name, result.kernels[0].block_threads) == ("each_cell", 128)
 
 
+@pytest.mark.gpu
+def test_a_kernel_that_crashes_at_the_timed_size_is_still_described(grade):
+    result = grade(STORE, f"if (n > 4000) __trap(); {STORE}", "gpu", only=("double",))
+    assert [case.verdict for case in result.cases] == ["pass", "crash"]
+    assert (result.kernels[0].name, result.kernels[0].block_threads) == ("each_cell", 128)
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_each_group_earns_its_own_points(grade, backend):
     result = grade("square ? in[i] : 2", "2", backend, correctness_only=True)
