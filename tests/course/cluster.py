@@ -88,6 +88,8 @@ def configure(folder, cores, gpu_file):
         )
     )
     (folder / "gres.conf").write_text(f"Name=gpu File={gpu_file}\n" if gpu_file else "")
+    # Nothing here uses cgroups, but with version 2 slurmd would not start without systemd.
+    (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     (folder / "munge.key").touch(0o600)
     (folder / "munge.key").write_bytes(os.urandom(64))
 

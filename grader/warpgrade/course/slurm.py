@@ -39,8 +39,9 @@ class Cluster:
 
     @staticmethod
     def from_arguments(arguments: Sequence[str]) -> "Cluster":
-        if not all(map(shutil.which, ("sbatch", "squeue", "scancel"))):
-            raise UsageError("--slurm needs sbatch. Run it on a login node of the cluster.")
+        for name in ("sbatch", "squeue", "scancel", "srun"):  # submitit insists on srun.
+            if not shutil.which(name):
+                raise UsageError(f"--slurm needs {name}. Run it on a login node of the cluster.")
         pairs = (each.lstrip("-").partition("=") for each in arguments)
         return Cluster({name.replace("-", "_"): value or True for name, _, value in pairs})
 
