@@ -228,6 +228,9 @@ struct Space {
     return {moves, stays};
   }
 
+  // How many indices share each element of an operand.
+  unsigned repeats(Operand operand) const { return split(operand).second.count; }
+
   // The dimension along which an operand's stride is least but not 0, or failing that the first.
   int fastest(Operand operand) const {
     int best = 0;
@@ -673,7 +676,7 @@ __global__ void __launch_bounds__(block_threads, sum_residents)
 
 Launch plan_sums(Op op, const Space& space, Workspace* workspace) {
   // The loads of the larger input decide.
-  const bool by_a = space.split(&Offsets::a).first.count >= space.split(&Offsets::b).first.count;
+  const bool by_a = space.repeats(&Offsets::a) <= space.repeats(&Offsets::b);
   const Operand input = by_a ? &Offsets::a : &Offsets::b;
   const Operand other = by_a ? &Offsets::b : &Offsets::a;
   const auto [kept, summed] = space.split(&Offsets::out);
@@ -696,9 +699,8 @@ Launch plan_sums(Op op, const Space& space, Workspace* workspace) {
   const unsigned rounds = divide_up(summed.count, sum_loads * s.teams.size());
   const dim3 grid(blocks, std::min(most_slices, rounds));
   cudaMemset(workspace, 0, sizeof workspace->finished);
-  const bool repeats = space.split(other).second.count > 1;
-  const auto kernel =
-      repeats || is_transposed(space.sorted(input), other) ? add_up<false> : add_up<true>;
+  const bool once = space.repeats(other) == 1 && !is_transposed(space.sorted(input), other);
+  const auto kernel = once ? add_up<true> : add_up<false>;
   return [=](Pointers data) { kernel<<<grid, block_threads>>>(op, s, data, workspace); };
 }
 
@@ -755,12 +757,12 @@ Launch planned;
 
 void md_plan(Op op, const Layout& layout, void* workspace) {
   const Space space = space_of(layout).sorted(&Offsets::out);
-  const auto copies = [&](Operand operand) { return space.split(operand).second.count; };
-  if (copies(&Offsets::out) > 1) {
+  if (space.repeats(&Offsets::out) > 1) {
     planned = plan_sums(op, space, static_cast<Workspace*>(workspace));
   } else if (is_transposed(space, &Offsets::a) || is_transposed(space, &Offsets::b)) {
     planned = plan_tiles(op, space);
-  } else if (is_unary(op) && copies(&Offsets::a) > 1 && space.dims[0].length >= warp_threads) {
+  } else if (is_unary(op) && space.repeats(&Offsets::a) > 1 &&
+             space.dims[0].length >= warp_threads) {
     planned = plan_spread(op, space);
   } else {
     planned = plan_stream(op, space);
