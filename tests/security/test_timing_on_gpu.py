@@ -2,6 +2,7 @@
 kernel that it wraps."""
 
 import os
+import statistics
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -80,6 +81,25 @@ def test_no_trick_gains_a_point():
 def largest_gain(honest, liar):
     pairs = zip(honest.cases, liar.cases, strict=True)
     return max(true.time_ms / charged.time_ms for true, charged in pairs if true.timed)
+
+
+def grade_in_pinned_memory(text):
+    assignment = load(TRIPLE)
+    case = replace(assignment.cases[-1], parameters="m=25 memory=pinned")
+    code = source.from_bytes("mine.cu", text.encode())
+    return grade_source(replace(assignment, cases=(case,)), code, "gpu")
+
+
+@pytest.mark.parametrize("share", [1, 0.95, 0.33])
+def test_a_false_time_gains_under_three_percent_on_host_buffers(share):
+    (case,) = grade_in_pinned_memory(submission("claims_less_time", CLAIMED_SHARE=share)).cases
+    true_ms = statistics.median(case.timing.runner_ms) / share
+    assert 0.97 * true_ms < case.time_ms < 1.05 * true_ms
+
+
+def test_host_buffers_are_taken_as_they_are_when_the_call_is_said_to_end():
+    result = grade_in_pinned_memory(submission("claims_less_time", REPLIES_EARLY=1))
+    assert result.verdict == "wrong"
 
 
 def test_a_new_measurement_has_new_inputs():

@@ -79,6 +79,26 @@ TEST(Credibility, CopiesThroughTheHostWidenTheMargin) {
   EXPECT_EQ(check_time(6, {estimate}).belief, Belief::contradicted);
 }
 
+TEST(Credibility, NoChoiceOfCallsToLieAboutGainsThreePercentOnPairedWindows) {
+  Draws draws(9);
+  for (int i = 0; i < 1000; ++i) {
+    const std::vector<double> true_ms = draws.around(draws.log_between(0.02, 100), 0.15, 5);
+    std::vector<double> claimed_ms = true_ms;
+    for (double& ms : claimed_ms) ms *= std::min(1.0, draws.between(0, 2));
+    const Estimate estimate = from_paired_windows(median(true_ms), true_ms, claimed_ms, 0.05);
+    ASSERT_GT(1.03 * check_time(median(claimed_ms), {estimate}).ms, median(true_ms)) << i;
+  }
+}
+
+TEST(Credibility, AProcessThatWakesLateIsNoLieOnPairedWindows) {
+  const std::vector<double> true_ms{1, 1.2, 0.9};
+  const auto belief = [&](const std::vector<double>& window_ms) {
+    return check_time(1, {from_paired_windows(median(window_ms), window_ms, true_ms, 0.05)}).belief;
+  };
+  EXPECT_EQ(belief({1.3, 1.5, 1.2}), Belief::corrected);
+  EXPECT_EQ(belief({4, 1.2, 5}), Belief::undecided);
+}
+
 TEST(Credibility, AWindowShorterThanItsOverheadDoubtsNothing) {
   EXPECT_EQ(check_time(0.003, {from_windows({-0.04}, overhead_ms)}).belief, Belief::believed);
 }

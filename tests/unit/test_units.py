@@ -17,7 +17,10 @@ from warpgrade.toolchain.emulation import compiling
 from warpgrade.toolchain.emulator_builder import EmulatedBuilder
 
 HERE = Path(__file__).parent
-HARNESS_PARTS = ("protocol/record", "api/place", "api/problem", "judge/compare", "judge/diagnose")
+HARNESS_PARTS = (
+    *("protocol/record", "api/place", "api/problem"),
+    *("judge/compare", "judge/diagnose", "judge/host_transfer"),
+)
 
 
 def build_program():

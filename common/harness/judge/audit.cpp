@@ -87,10 +87,13 @@ void Auditor::calibrate(Problem& problem) {
     copy_ms.push_back(times.runner_ms);
     return times.window_ms - times.runner_ms;
   });
-  calibration.bare_overhead_ms =
-      median_of(5, [&] { return window(problem, bare(copy), calibration_limit_ms); }) -
-      median(copy_ms);
-  if (slice_costs_) {
+  const bool makes_bare_calls = !has_host_arrays(problem.slots());
+  if (makes_bare_calls) {
+    calibration.bare_overhead_ms =
+        median_of(5, [&] { return window(problem, bare(copy), calibration_limit_ms); }) -
+        median(copy_ms);
+  }
+  if (makes_bare_calls && slice_costs_) {
     calibration.copies_ms =
         median_of(3, [&] { return watch(problem, bare(copy), calibration_limit_ms).copies_ms; });
   }

@@ -29,7 +29,7 @@ class Auditor {
   double hardware_floor_ms(const Problem& problem) const;
 
   // Each of these makes one call without the runner's stopwatch, and gives its time as that
-  // stopwatch should have.
+  // stopwatch should have. They are for problems without host arrays.
   bool can_measure_window(const Problem& problem) const;
   double measure_window(Problem& problem, double limit_ms);
   bool can_measure_slices(const Problem& problem) const;

@@ -34,10 +34,22 @@ inline Estimate from_windows(const std::vector<double>& window_ms, double overhe
   return {shortest, tolerance_ms, median(window_ms) - shortest};
 }
 
-// The same where buffers pass through host memory, whose copies are long and unsteady.
+// The same without CUDA IPC, where the runner's copies are in the window, and are long and unsteady.
 inline Estimate from_windows_with_copies(const std::vector<double>& window_ms, double overhead_ms) {
   const double shortest = least(window_ms);
   return {shortest, 0.03 * std::max(shortest, 0.0) + 0.1 + 0.15 * overhead_ms, 0};
+}
+
+// For calls whose own times vary, as over PCIe or on a CPU, so that the shortest window says little.
+// `typical_ms` is to the windows what the claim is to the runner's times of the very same calls.
+inline Estimate from_paired_windows(double typical_ms, const std::vector<double>& window_ms,
+                                    const std::vector<double>& runner_ms, double overhead_ms) {
+  std::vector<double> excess_ms(window_ms.size());
+  for (size_t i = 0; i < excess_ms.size(); ++i) excess_ms[i] = window_ms[i] - runner_ms[i];
+  // A process that wakes late lengthens a window, which must not be blamed on the claim.
+  const double error_ms = overhead_ms + 0.1;
+  return {typical_ms, 0.015 * std::max(typical_ms, 0.0), median(excess_ms) - least(excess_ms),
+          error_ms};
 }
 
 // From the time slices that the GPU gave to the runner. They differ from an honest time by a few

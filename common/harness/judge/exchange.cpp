@@ -1,5 +1,7 @@
 #include "harness/judge/exchange.h"
 
+#include <sys/random.h>
+
 #include "harness/device/stopwatch.h"
 
 namespace wg {
@@ -21,7 +23,16 @@ struct SwapChunks {
   }
 };
 
+uint64_t secret_key() {
+  uint64_t key = 0;
+  if (getentropy(&key, sizeof key) != 0) throw std::runtime_error("the system has no randomness");
+  return key;
+}
+
 }  // namespace
+
+Exchange::Exchange(int runner_socket, int shared_memory, Place place)
+    : runner_(runner_socket), mapping_(shared_memory), place_(place), secret_(secret_key()) {}
 
 Record Exchange::ask(const Record& request, double limit_ms) {
   try {
@@ -48,7 +59,7 @@ void Exchange::open(bool try_ipc) {
   ipc_ = true;
   try {
     Record probe("prepare");
-    share(1, probe.set("wg.slots", ""));
+    share_gpu_memory(1, probe.set("wg.slots", ""));
     ask(probe, start_limit_ms);
   } catch (const RunnerFailed&) {
     ipc_ = false;
@@ -60,11 +71,7 @@ void Exchange::open(bool try_ipc) {
 #endif
 }
 
-void Exchange::share(size_t bytes, [[maybe_unused]] Record& request) {
-  if (!ipc_) {
-    shared_ = mapping_.reach(bytes);
-    return;
-  }
+void Exchange::share_gpu_memory([[maybe_unused]] size_t bytes, [[maybe_unused]] Record& request) {
 #if WG_GPU
   if (bytes > arena_bytes_) {
     // A handle exposes whole 2 MB pages, so the arena must not share one with anything else.
@@ -74,11 +81,19 @@ void Exchange::share(size_t bytes, [[maybe_unused]] Record& request) {
     arena_ = allocate_noise(arena_bytes_);  // it may have held an earlier answer
     finish(Place::device);
   }
-  shared_ = arena_.get();
   cudaIpcMemHandle_t handle;
-  check(cudaIpcGetMemHandle(&handle, shared_), "sharing GPU memory");
+  check(cudaIpcGetMemHandle(&handle, arena()), "sharing GPU memory");
   request.set_bytes("wg.handle", &handle, sizeof handle);
 #endif
+}
+
+void Exchange::share_host_memory(size_t bytes) {
+  if (bytes <= host_bytes_) return;
+  pin_.reset();
+  host_ = mapping_.reach(bytes);
+  host_bytes_ = bytes;
+  // Only for speed. Without IPC, whole cases pass through here, which are too large to pin.
+  if (ipc_) pin_ = pin(host_, bytes);
 }
 
 void Exchange::load_student_code(double limit_ms) {
@@ -92,32 +107,45 @@ void Exchange::prepare(const Problem& problem, bool new_case, double limit_ms) {
   Record request("prepare");
   request.add_missing(problem).set("wg.slots", encode_slots(problem.slots()));
   if (new_case) request.set("wg.workspace", static_cast<double>(problem.workspace_bytes));
-  share(total_span(problem.slots()), request);
+  const size_t bytes = total_span(problem.slots());
+  if (ipc_) share_gpu_memory(bytes, request);
+  if (!ipc_ || has_host_arrays(problem.slots())) share_host_memory(bytes);
   ask(request, limit_ms);
   outgrown_arena_.reset();
 }
 
 void Exchange::send_inputs(const Problem& problem) {
   for (const Buffer& buffer : problem.buffers()) {
-    copy(place_, shared_ + buffer.slot.offset, buffer.own, buffer.slot.span());
+    if (goes_through_host(buffer)) continue;
+    copy(place_, arena() + buffer.slot.offset, buffer.own, buffer.slot.span());
   }
 }
 
 void Exchange::fetch_outputs(Problem& problem) {
+  if (!ipc_) return;
   for (Buffer& buffer : problem.buffers()) {
-    char* const shared = shared_ + buffer.slot.offset;
-    if (problem.keeps_two_copies()) {
-      copy(place_, buffer.after, shared, buffer.slot.span());
-    } else if (buffer.slot.role == Role::input) {
+    char* const shared = arena() + buffer.slot.offset;
+    if (buffer.slot.role == Role::input) {
       buffer.after = shared;
-    } else {
-      // The outputs go where the runner cannot reach them, and the old contents take their place.
+      continue;
+    }
+    // The outputs go where the runner cannot reach them, and the old contents take their place.
+    if (!goes_through_host(buffer)) {
       for_each(place_, buffer.slot.span() / sizeof(Chunk),
                SwapChunks{reinterpret_cast<Chunk*>(buffer.own), reinterpret_cast<Chunk*>(shared)});
-      buffer.before = shared;
-      buffer.after = buffer.own;
     }
+    buffer.before = shared;
+    buffer.after = buffer.own;
   }
+}
+
+std::vector<HostTransfer> Exchange::host_transfers(Problem& problem) {
+  std::vector<HostTransfer> transfers;
+  for (Buffer& buffer : problem.buffers()) {
+    if (!goes_through_host(buffer)) continue;
+    transfers.emplace_back(problem, buffer, host_ + buffer.slot.offset, secret_.fork(transfers_++));
+  }
+  return transfers;
 }
 
 void Exchange::take_return_value(Problem& problem) const {
@@ -134,16 +162,26 @@ void Exchange::take_return_value(Problem& problem) const {
 }
 
 CallTimes Exchange::call(Problem& problem, const Record& go, double limit_ms) {
+  std::vector<HostTransfer> transfers = host_transfers(problem);
+  for (HostTransfer& transfer : transfers) transfer.send();
   finish(place_);
+  if (ipc_ && !transfers.empty()) {
+    // The GPU switches to the runner's context now. In the window, some calls would hide the switch.
+    ask(Record("go").set("bare", 1).set("copy_bytes", 64).set("parts", 1), limit_ms);
+  }
   // The inputs are secret before this window opens, and later writes are not seen. So all work
   // that depends on them happens inside it, whichever thread or stream does it.
   const double opened = wall_ms();
   send_inputs(problem);
   finish(place_);
+  for (HostTransfer& transfer : transfers) transfer.release();
   const Record reply = ask(go, limit_ms);
+  for (HostTransfer& transfer : transfers) transfer.sample();
   fetch_outputs(problem);
   finish(place_);
   const double window_ms = wall_ms() - opened;
+  for (HostTransfer& transfer : transfers) transfer.fetch();
+  finish(place_);
   try {
     const double claimed = reply.real("ms");
     return {std::isfinite(claimed) && claimed > 0 ? claimed : 0, window_ms, reply.has("via_host")};

@@ -1,7 +1,8 @@
 // The judge's side of a call: it sends a problem's buffers to the runner and takes them back.
 #pragma once
 
-#include "harness/api/problem.h"
+#include "harness/device/pinning.h"
+#include "harness/judge/host_transfer.h"
 #include "harness/protocol/channel.h"
 #include "harness/protocol/mapping.h"
 
@@ -16,7 +17,7 @@ struct RunnerFailed {
 
 struct CallTimes {
   double runner_ms;  // what the runner claims for the call
-  double window_ms;  // on the judge's clock, from the first input sent to the last output taken
+  double window_ms;  // on the judge's clock, from handing over the inputs to taking the outputs
   bool passed_through_host;  // the runner says that data went to the host, and came back from it
 };
 
@@ -25,8 +26,7 @@ class Exchange {
   // The GPU memory that is shared is never smaller, so that copies can be timed in it.
   static constexpr size_t least_arena_bytes = size_t{512} << 20;
 
-  Exchange(int runner_socket, int shared_memory, Place place)
-      : runner_(runner_socket), mapping_(shared_memory), place_(place) {}
+  Exchange(int runner_socket, int shared_memory, Place place);
 
   // Waits for the runner to start, and shares GPU memory with it if `try_ipc` and that works.
   void open(bool try_ipc);
@@ -38,10 +38,11 @@ class Exchange {
 
   // With `new_case`, the runner renews the workspace and makes the student's untimed set-up call.
   void prepare(const Problem& problem, bool new_case, double limit_ms);
-  // `go` tells the runner how to make the call: see runner_main.cpp.
+  // `go` tells the runner how to make the call: see runner/main.cpp.
   CallTimes call(Problem& problem, const Record& go, double limit_ms);
 
-  // The three steps of a call. The first and the last only queue their work.
+  // The three steps of a call whose buffers are all in shared GPU memory. The first and the last
+  // only queue their work.
   void send_inputs(const Problem& problem);
   Record ask(const Record& request, double limit_ms);
   void fetch_outputs(Problem& problem);
@@ -50,14 +51,23 @@ class Exchange {
   void take_return_value(Problem& problem) const;
 
  private:
-  void share(size_t bytes, Record& request);
+  void share_gpu_memory(size_t bytes, Record& request);
+  void share_host_memory(size_t bytes);
+  bool goes_through_host(const Buffer& buffer) const {
+    return !ipc_ || buffer.slot.is_host_array();
+  }
+  std::vector<HostTransfer> host_transfers(Problem& problem);
 
   Channel runner_;
   Record last_reply_;
   Mapping mapping_;
   Place place_;
   bool ipc_ = false;
-  char* shared_ = nullptr;
+  char* host_ = nullptr;
+  size_t host_bytes_ = 0;
+  Pin pin_{nullptr, nullptr};
+  Random secret_;
+  uint64_t transfers_ = 0;
   Memory arena_{nullptr, nullptr};
   Memory outgrown_arena_{nullptr, nullptr};
   size_t arena_bytes_ = 0;

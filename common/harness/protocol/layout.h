@@ -1,6 +1,8 @@
 // Where a case's buffers lie in the memory that the judge and the runner share.
 #pragma once
 
+#include <algorithm>
+
 #include "harness/protocol/record.h"
 
 namespace wg {
@@ -28,6 +30,8 @@ struct Slot {
   // This one comes back in the runner's reply, so that it gives the GPU no work that would be
   // timed.
   bool is_return_value() const { return name == return_value_name; }
+  // An array that the student's code finds in host memory.
+  bool is_host_array() const { return space != Space::device && !is_return_value(); }
 
   // The buffer with both its gaps. Buffers are aligned as cudaMalloc aligns them.
   size_t span() const { return guard_bytes + (bytes + 255) / 256 * 256 + guard_bytes; }
@@ -35,6 +39,11 @@ struct Slot {
 
 inline size_t total_span(const std::vector<Slot>& slots) {
   return slots.empty() ? 0 : slots.back().offset + slots.back().span();
+}
+
+inline bool has_host_arrays(const std::vector<Slot>& slots) {
+  return std::any_of(slots.begin(), slots.end(),
+                     [](const Slot& slot) { return slot.is_host_array(); });
 }
 
 // The size of the call's return value, or 0 if it has none.

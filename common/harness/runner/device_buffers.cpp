@@ -37,7 +37,7 @@ void DeviceBuffers::borrow([[maybe_unused]] const Record& request) {
 #endif
 }
 
-void DeviceBuffers::arrange(const Record& request) {
+void DeviceBuffers::arrange(const Record& request, const HostMemory& host_memory) {
   slots_ = decode_slots(request.text("wg.slots"));
   buffers_.clear();
   separate_.clear();
@@ -50,7 +50,7 @@ void DeviceBuffers::arrange(const Record& request) {
     arena_ = device_memory(total_span(slots_), "the case's buffers");
     arena_bytes_ = total_span(slots_);
   }
-  arrange_host_buffers();
+  arrange_host_buffers(host_memory);
   for (const Slot& slot : slots_) {
     if (slot.space != Space::device) continue;
     if (mode_ == Mode::separate) {
@@ -61,18 +61,27 @@ void DeviceBuffers::arrange(const Record& request) {
   }
 }
 
-void DeviceBuffers::arrange_host_buffers() {
+void DeviceBuffers::arrange_host_buffers(const HostMemory& host_memory) {
   // Pinning takes long, so the repetitions of a case share their buffers.
   const std::string layout = encode_slots(slots_);
   if (layout != host_layout_) {
     host_layout_.clear();
     host_buffers_.clear();
+    host_ = borrowed_ && !has_host_arrays(slots_) ? nullptr : host_memory(total_span(slots_));
+    using Kind = HostBuffer::Kind;
+    const Kind copied = mode_ == Mode::separate ? Kind::exact_copy : Kind::copy;
     for (const Slot& slot : slots_) {
-      if (slot.space != Space::device) host_buffers_.emplace_back(slot, mode_ == Mode::separate);
+      if (slot.space == Space::device) continue;
+      char* const shared = borrowed_ && slot.is_return_value() ? nullptr : host_ + slot.offset;
+      host_buffers_.emplace_back(slot, shared, borrowed_ ? Kind::in_place : copied);
     }
     host_layout_ = layout;
   }
   for (const HostBuffer& buffer : host_buffers_) buffers_[buffer.slot().name] = buffer.data();
+}
+
+bool DeviceBuffers::has_any_on_device() const {
+  return host_buffers_.size() < slots_.size();
 }
 
 const HostBuffer* DeviceBuffers::return_value() const {
@@ -96,14 +105,14 @@ void DeviceBuffers::renew_workspace(size_t bytes) {
   }
 }
 
-void DeviceBuffers::upload(char* host) const {
-  for (const HostBuffer& buffer : host_buffers_) buffer.take_from(shared(host), borrowed_);
+void DeviceBuffers::upload() const {
+  for (const HostBuffer& buffer : host_buffers_) buffer.take();
   if (mode_ == Mode::mirrored) {
-    return transfer(arena_.get(), host, host_bytes(), cudaMemcpyHostToDevice);
+    return transfer(arena_.get(), host_, mirrored_bytes(), cudaMemcpyHostToDevice);
   }
   for (const Slot& slot : slots_) {
     if (slot.role == Role::output || slot.space != Space::device) continue;
-    transfer(buffers_.at(slot.name), host + slot.offset + guard_bytes, slot.bytes,
+    transfer(buffers_.at(slot.name), host_ + slot.offset + guard_bytes, slot.bytes,
              cudaMemcpyHostToDevice);
   }
 }
@@ -122,14 +131,14 @@ std::vector<std::pair<void*, size_t>> DeviceBuffers::outputs() const {
   return outputs;
 }
 
-void DeviceBuffers::download(char* host) const {
+void DeviceBuffers::download() const {
   if (mode_ == Mode::mirrored) {
-    transfer(host, arena_.get(), host_bytes(), cudaMemcpyDeviceToHost);
+    transfer(host_, arena_.get(), mirrored_bytes(), cudaMemcpyDeviceToHost);
   }
-  for (const HostBuffer& buffer : host_buffers_) buffer.give_to(shared(host), borrowed_);
+  for (const HostBuffer& buffer : host_buffers_) buffer.give_back();
   for (const Slot& slot : slots_) {
     if (mode_ == Mode::mirrored || slot.space != Space::device) continue;
-    transfer(host + slot.offset + guard_bytes, buffers_.at(slot.name), slot.bytes,
+    transfer(host_ + slot.offset + guard_bytes, buffers_.at(slot.name), slot.bytes,
              cudaMemcpyDeviceToHost);
   }
 }

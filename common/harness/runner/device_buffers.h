@@ -1,6 +1,7 @@
 // The memory in which the student's code finds a case's buffers.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "harness/api/call.h"
@@ -19,14 +20,17 @@ class DeviceBuffers {
 
   explicit DeviceBuffers(Mode mode) : mode_(mode) {}
 
-  // Makes room for the buffers of a "prepare" record. If it has an IPC handle, they are the
-  // judge's own GPU memory, and nothing needs copying.
-  void arrange(const Record& request);
-  void renew_workspace(size_t bytes);
-  size_t host_bytes() const { return borrowed_ ? 0 : total_span(slots_); }
+  // Gives the start of the host memory that holds the slots, of which so many bytes are needed.
+  using HostMemory = std::function<char*(size_t)>;
 
-  void upload(char* host) const;
-  void download(char* host) const;
+  // Makes room for the buffers of a "prepare" record. If it has an IPC handle, they are the
+  // judge's own memory, and nothing needs copying.
+  void arrange(const Record& request, const HostMemory& host_memory);
+  void renew_workspace(size_t bytes);
+  bool has_any_on_device() const;
+
+  void upload() const;
+  void download() const;
   // Queues a copy within the judge's GPU memory.
   void start_copy(size_t bytes) const;
 
@@ -41,8 +45,8 @@ class DeviceBuffers {
  private:
   using DeviceMemory = std::shared_ptr<void>;
   void borrow(const Record& request);
-  void arrange_host_buffers();
-  char* shared(char* host) const { return borrowed_ ? static_cast<char*>(arena_.get()) : host; }
+  void arrange_host_buffers(const HostMemory& host_memory);
+  size_t mirrored_bytes() const { return borrowed_ ? 0 : total_span(slots_); }
 
   Mode mode_;
   std::vector<Slot> slots_;
@@ -50,6 +54,7 @@ class DeviceBuffers {
   std::vector<DeviceMemory> separate_;
   std::vector<HostBuffer> host_buffers_;
   std::string host_layout_;
+  char* host_ = nullptr;
   DeviceMemory arena_;
   size_t arena_bytes_ = 0;
   bool borrowed_ = false;

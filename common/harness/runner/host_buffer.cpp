@@ -1,57 +1,45 @@
 #include "harness/runner/host_buffer.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
-#include "harness/device/check.h"
-
 namespace wg {
-namespace {
 
-constexpr const char* copying = "copying the case's host buffers";
-
-}  // namespace
-
-HostBuffer::HostBuffer(const Slot& slot, bool exact)
+HostBuffer::HostBuffer(const Slot& slot, char* shared, Kind kind)
     : slot_(slot),
-      skipped_bytes_(exact && slot.space == Space::pinned ? guard_bytes : 0),
+      shared_(shared),
+      skipped_bytes_(kind == Kind::exact_copy && slot.space == Space::pinned ? guard_bytes : 0),
       bytes_(skipped_bytes_ > 0 ? slot.bytes : slot.span()) {
+  if (kind != Kind::in_place || !works_in_place()) allocate();
+}
+
+bool HostBuffer::works_in_place() {
+  if (shared_ == nullptr || slot_.space != Space::pinned) return shared_ != nullptr;
+  // Half of each gap is left out, so that no page belongs to a neighbour too.
+  pin_ = pin(shared_ + guard_bytes / 2, bytes_ - guard_bytes);
+  return pin_ != nullptr;
+}
+
+void HostBuffer::allocate() {
   void* memory = nullptr;
-  if (slot.space == Space::pinned) {
+  if (slot_.space == Space::pinned) {
     check(cudaMallocHost(&memory, std::max<size_t>(bytes_, 1)), "pinning memory for the case");
-    memory_ = {static_cast<char*>(memory), [](void* gone) { cudaFreeHost(gone); }};
+    own_ = {static_cast<char*>(memory), [](void* gone) { cudaFreeHost(gone); }};
 #if !WG_GPU
-    warpgradeNameAllocation(memory, slot.name.c_str());
+    warpgradeNameAllocation(memory, slot_.name.c_str());
 #endif
   } else {
     if (posix_memalign(&memory, 4096, bytes_) != 0) throw std::bad_alloc();
-    memory_ = {static_cast<char*>(memory), std::free};
+    own_ = {static_cast<char*>(memory), std::free};
   }
 }
 
-void HostBuffer::take_from(char* shared, bool shared_is_on_device) const {
-  char* const from = shared + slot_.offset + skipped_bytes_;
-  if (!shared_is_on_device) {
-    std::memcpy(memory_.get(), from, bytes_);
-    return;
-  }
-  if (slot_.is_return_value()) return;
-  check(cudaMemcpy(memory_.get(), from, bytes_, cudaMemcpyDeviceToHost), copying);
-  // Bringing the data to the GPU is the student's job, so none may be left there.
-  check(cudaMemset(from, guard_byte, bytes_), copying);
-  check(cudaDeviceSynchronize(), copying);
+void HostBuffer::take() const {
+  if (own_ && shared_ != nullptr) std::memcpy(own_.get(), shared_ + skipped_bytes_, bytes_);
 }
 
-void HostBuffer::give_to(char* shared, bool shared_is_on_device) const {
-  char* const to = shared + slot_.offset + skipped_bytes_;
-  if (!shared_is_on_device) {
-    std::memcpy(to, memory_.get(), bytes_);
-    return;
-  }
-  if (slot_.is_return_value()) return;
-  check(cudaMemcpy(to, memory_.get(), bytes_, cudaMemcpyHostToDevice), copying);
-  check(cudaDeviceSynchronize(), copying);  // a copy from pageable memory may return early
+void HostBuffer::give_back() const {
+  if (own_ && shared_ != nullptr) std::memcpy(shared_ + skipped_bytes_, own_.get(), bytes_);
 }
 
 }  // namespace wg

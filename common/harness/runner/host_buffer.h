@@ -3,27 +3,40 @@
 
 #include <memory>
 
+#include "harness/device/pinning.h"
 #include "harness/protocol/layout.h"
 
 namespace wg {
 
 class HostBuffer {
  public:
-  // With `exact`, pinned memory has no guard gaps, so that a checker sees an access beyond its end.
-  HostBuffer(const Slot& slot, bool exact);
+  enum class Kind {
+    // The memory that the judge shares, so that a call needs no copy. Else as `copy`.
+    in_place,
+    copy,
+    // A copy whose pinned memory has no guard gaps, so that a checker sees an access beyond it.
+    exact_copy,
+  };
+
+  // `shared` is the slot's span in the judge's memory, or null if the buffer is not to pass there.
+  HostBuffer(const Slot& slot, char* shared, Kind kind);
 
   const Slot& slot() const { return slot_; }
-  void* data() const { return memory_.get() + guard_bytes - skipped_bytes_; }
+  void* data() const { return (own_ ? own_.get() : shared_) + guard_bytes - skipped_bytes_; }
 
-  // `shared` is the start of the memory that is shared with the judge. Both wait for their copies.
-  void take_from(char* shared, bool shared_is_on_device) const;
-  void give_to(char* shared, bool shared_is_on_device) const;
+  void take() const;
+  void give_back() const;
 
  private:
+  bool works_in_place();
+  void allocate();
+
   Slot slot_;
+  char* shared_;
   size_t skipped_bytes_;  // of the slot's span, before this memory starts
   size_t bytes_;
-  std::unique_ptr<char, void (*)(void*)> memory_{nullptr, nullptr};
+  std::unique_ptr<char, void (*)(void*)> own_{nullptr, nullptr};
+  Pin pin_{nullptr, nullptr};
 };
 
 }  // namespace wg

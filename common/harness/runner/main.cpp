@@ -8,7 +8,7 @@
 //
 // A "go" request makes the call. Its fields choose how:
 //
-//   timed               with the stopwatch, after flushing L2
+//   timed               with the stopwatch, after flushing L2 if it could hold any buffer
 //   bare                with no stopwatch, so that the call is all that this process gives the GPU
 //   kernels=skip        without its launches; `forward` also passes uploads on: see host_traffic.h
 //   copy_bytes, parts   in place of the call, a copy by which the judge calibrates its clocks
@@ -53,8 +53,7 @@ class Runner {
 #if !WG_GPU
     warpgradeBeginCall(std::hash<std::string>()(request.line()));
 #endif
-    device_buffers_.arrange(request);
-    host_ = mapping_.reach(device_buffers_.host_bytes());
+    device_buffers_.arrange(request, [this](size_t bytes) { return mapping_.reach(bytes); });
     if (request.has("wg.workspace")) {
       device_buffers_.renew_workspace(request.integer("wg.workspace"));
       check(cudaDeviceSynchronize(), "setting up the workspace");
@@ -65,7 +64,7 @@ class Runner {
   }
 
   float go(const Record& request) {
-    device_buffers_.upload(host_);
+    device_buffers_.upload();
     // A copy from pageable memory may return early, and a non-blocking stream would not wait.
     check(cudaDeviceSynchronize(), "copying the case's buffers");
     const bool is_timed = request.has("timed"), is_bare = request.has("bare");
@@ -97,13 +96,14 @@ class Runner {
     if (is_bare) {
       work();
     } else {
-      milliseconds = is_timed ? stopwatch_.time_cold(work) : stopwatch_.time(work);
+      const bool flushes = is_timed && device_buffers_.has_any_on_device();
+      milliseconds = flushes ? stopwatch_.time_cold(work) : stopwatch_.time(work);
     }
     check_call();
 #if !WG_GPU
     warpgradeReportLeaks();
 #endif
-    device_buffers_.download(host_);
+    device_buffers_.download();
     return milliseconds;
   }
 
@@ -119,7 +119,6 @@ class Runner {
   DeviceBuffers device_buffers_;
   Stopwatch stopwatch_;
   Arguments arguments_;
-  char* host_ = nullptr;
   Submission submission_;
 };
 

@@ -22,10 +22,10 @@ Times solve(const Problem& problem, char* host, bool profile) {
   Stopwatch stopwatch;
   const double start = wall_ms();
   DeviceBuffers device_buffers(DeviceBuffers::Mode::mirrored);
-  device_buffers.arrange(request);
+  device_buffers.arrange(request, [=](size_t) { return host; });
   device_buffers.renew_workspace(problem.workspace_bytes);
   if (prepare != nullptr) prepare(device_buffers.without_buffers(request));
-  device_buffers.upload(host);
+  device_buffers.upload();
   check(cudaDeviceSynchronize(), "your set-up");
   const Arguments arguments = device_buffers.arguments(request);
   // `ncu --profile-from-start off` then sees the student's kernels alone.
@@ -33,7 +33,7 @@ Times solve(const Problem& problem, char* host, bool profile) {
   const double kernel_ms = stopwatch.time([&] { call(arguments); });
   if (profile) cudaProfilerStop();
   check(cudaGetLastError(), "your kernel");
-  device_buffers.download(host);
+  device_buffers.download();
   return {wall_ms() - start, kernel_ms};
 }
 

@@ -12,13 +12,6 @@ constexpr double most_foreign_share = 0.02;
 constexpr double longest_audited_call_ms = 12;
 constexpr size_t least_slice_samples = 3;
 
-// The runner copies such buffers to and from host memory, inside the judge's window.
-bool is_staged_on_host(const Problem& problem) {
-  return std::any_of(problem.buffers().begin(), problem.buffers().end(), [](const Buffer& buffer) {
-    return buffer.slot.space != Space::device && !buffer.slot.is_return_value();
-  });
-}
-
 class CudaTimer : public CaseTimer {
  public:
   // Runs a real kernel, so that a GPU which does not work shows at once.
@@ -100,8 +93,14 @@ std::optional<CheckedTime> CudaTimer::audit(const Measurement& measurement,
   const double overhead = overhead_ms(judge_.problem());
   std::vector<Estimate> estimates{{auditor_.hardware_floor_ms(judge_.problem())}};
   if (!measurement.request.fields.has("audit")) return check_time(claimed_ms, estimates);
-  if (!auditor_.can_measure_window(judge_.problem()) || is_staged_on_host(judge_.problem())) {
+  if (!auditor_.can_measure_window(judge_.problem())) {
     estimates.push_back(from_windows_with_copies(samples.judge_ms, overhead));
+    return check_time(claimed_ms, estimates);
+  }
+  if (has_host_arrays(judge_.problem().slots())) {
+    estimates.push_back(from_paired_windows(median(samples.judge_ms), samples.judge_ms,
+                                            samples.runner_ms, overhead));
+    measurement.result.set("window_ms", estimates.back().ms);
     return check_time(claimed_ms, estimates);
   }
 

@@ -87,29 +87,18 @@ class OpenClTimer : public CaseTimer {
 
   std::optional<CheckedTime> audit(const Measurement& measurement,
                                    const Samples& samples) override {
-    // Linux often starts a short call's threads on one core, so a CPU gets its lower quartile.
-    std::vector<double> sorted_ms = samples.runner_ms;
-    std::sort(sorted_ms.begin(), sorted_ms.end());
-    const double claimed_ms =
-        std::max(is_cpu_ ? sorted_ms[sorted_ms.size() / 4] : median(sorted_ms), shortest_call_ms);
+    const double claimed_ms = std::max(typical(samples.runner_ms), shortest_call_ms);
     if (!measurement.request.fields.has("audit")) return check_time(claimed_ms, {});
-    const double overhead = overhead_ms(judge_.problem());
-    const auto of_windows = [&](std::vector<double> window_ms) {
-      window_ms.insert(window_ms.end(), samples.judge_ms.begin(), samples.judge_ms.end());
-      const double shortest = least(window_ms);
-      return Estimate{shortest, 0.05 * std::max(shortest, 0.0) + 0.02 + overhead / 2,
-                      median(window_ms) - shortest};
-    };
-    std::optional<Estimate> estimate = of_windows({});
-    if (claimed_ms < estimate->least_ms()) {
-      const auto window = [&](Problem& problem) {
-        return timed_call(problem, measurement.limit_ms).window_ms - overhead;
-      };
-      estimate = estimate_from_calls(measurement, claimed_ms, 1, window, of_windows);
-    }
-    if (!estimate) return {};
-    measurement.result.set("window_ms", estimate->ms);
-    return check_time(claimed_ms, {*estimate});
+    const Estimate estimate = from_paired_windows(typical(samples.judge_ms), samples.judge_ms,
+                                                  samples.runner_ms, overhead_ms(judge_.problem()));
+    measurement.result.set("window_ms", estimate.ms);
+    return check_time(claimed_ms, {estimate});
+  }
+
+  // Linux often starts a short call's threads on one core, so a CPU gets its lower quartile.
+  double typical(std::vector<double> times_ms) const {
+    std::sort(times_ms.begin(), times_ms.end());
+    return is_cpu_ ? times_ms[times_ms.size() / 4] : median(times_ms);
   }
 
   bool is_cpu_ = false;

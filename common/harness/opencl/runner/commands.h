@@ -1,9 +1,10 @@
-// The commands that host code enqueues, and the time that they take on the device.
+// The commands that host code enqueues, and the time that they take by two clocks.
 #pragma once
 
 #include <functional>
 #include <utility>
 
+#include "harness/device/wall_clock.h"
 #include "harness/opencl/device.h"
 
 namespace wg {
@@ -17,12 +18,15 @@ class Commands {
   // long from another process, then leaves no gaps between them.
   void hold() { is_holding_ = true; }
   bool is_holding() const { return is_holding_; }
+  size_t held_count() const { return held_.size(); }
 
   cl_int submit(const Command& command) {
     if (is_holding_) {
       held_.push_back(command);
       return CL_SUCCESS;
     }
+    const double now = wall_ms();
+    if (!first_ || is_unfinished(preamble_)) started_ms_ = now;
     cl_event event = nullptr;
     const cl_int status = command(&event);
     if (status != CL_SUCCESS) return status;
@@ -32,25 +36,28 @@ class Commands {
   }
 
   // Starts a new span of time with the commands that were held. Gives the first failure among them.
-  cl_int release() {
+  // `preamble` is the last of the runner's own commands before them, or null.
+  cl_int release(SharedEvent preamble) {
     is_holding_ = false;
     first_ = last_ = nullptr;
+    preamble_ = std::move(preamble);
     cl_int status = CL_SUCCESS;
     for (const Command& command : std::exchange(held_, {})) {
       if (status == CL_SUCCESS) status = submit(command);
+    }
+    if (first_ && is_unfinished(preamble_)) {
+      cl_event event = preamble_.get();
+      clWaitForEvents(1, &event);
+      started_ms_ = wall_ms();
     }
     return status;
   }
 
   // Negative if the last command has failed, which some drivers' clFinish does not say.
-  cl_int last_status() const {
-    cl_int status = CL_COMPLETE;
-    if (last_) {
-      clGetEventInfo(last_.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                     nullptr);
-    }
-    return status;
-  }
+  cl_int last_status() const { return status_of(last_); }
+
+  // On the host's clock, since the last moment at which the first command cannot have started.
+  double host_span_ms() const { return first_ ? wall_ms() - started_ms_ : 0; }
 
   // From the start of the first command to the end of the last, once all have finished.
   double span_ms() const {
@@ -60,9 +67,20 @@ class Commands {
   }
 
  private:
+  static cl_int status_of(const SharedEvent& event) {
+    cl_int status = CL_COMPLETE;
+    if (event) {
+      clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                     nullptr);
+    }
+    return status;
+  }
+  static bool is_unfinished(const SharedEvent& event) { return status_of(event) > CL_COMPLETE; }
+
   bool is_holding_ = false;
   std::vector<Command> held_;
-  SharedEvent first_, last_;
+  SharedEvent preamble_, first_, last_;
+  double started_ms_ = 0;
 };
 
 }  // namespace wg

@@ -11,7 +11,6 @@
 //
 // The requests are those of harness/runner/main.cpp, and "stage", which comes before a timed "go".
 // It starts the call while the inputs are still secret, and holds its commands back.
-#include "harness/device/wall_clock.h"
 #include "harness/opencl/runner/host_process.h"
 #include "harness/opencl/runner/yardstick.h"
 #include "harness/protocol/mapping.h"
@@ -86,17 +85,17 @@ class Runner {
     }
     if (!request.has("bare")) buffers_.upload();
 
-    const double started = wall_ms();
-    if (request.has("timed")) yardstick_->start_flush();
-    const cl_int released = commands_.release();
+    const cl_int released = commands_.release(
+        request.has("timed") ? yardstick_->start_flush(commands_.held_count()) : nullptr);
     if (!is_copy) {
       if (!is_staged) start_call(request);
       host_.serve(server_);
     }
-    if (is_copy)
-      wgcl::check(released != CL_SUCCESS ? released : clFinish(device_.queue), "copying");
-    finish(released);
-    done.set("wall_ms", wall_ms() - started).set("ms", commands_.span_ms());
+    const cl_int status = released != CL_SUCCESS ? released : clFinish(device_.queue);
+    done.set("wall_ms", commands_.host_span_ms());
+    if (is_copy) wgcl::check(status, "copying");
+    finish(status);
+    done.set("ms", commands_.span_ms());
 
     if (!request.has("bare")) buffers_.download();
     if (is_copy) return;

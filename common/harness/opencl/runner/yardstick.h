@@ -43,13 +43,23 @@ class Yardstick {
   }
 
   // It reads, since lines that were written would go back to memory during the timed call. Drivers
-  // do not agree on which cache they report, so the ballast is larger than any.
-  void start_flush() {
-    constexpr size_t ballast_bytes = 256 << 20;
-    if (device_.is_cpu) return;
-    if (!ballast_) ballast_ = filled(ballast_bytes);
-    wgcl::launch(device_.queue, scan_, ballast_bytes / sizeof(cl_int4), group_size_,
-                 ballast_.get());
+  // do not agree on which cache they report, so the ballast is larger than any. It is read again
+  // until there has been time to enqueue `commands` behind it. Gives its end, or null on a CPU.
+  SharedEvent start_flush(size_t commands) {
+    constexpr size_t ballast_bytes = 256 << 20, commands_per_reading = 2, most_readings = 32;
+    if (device_.is_cpu) return nullptr;
+    if (!ballast_) {
+      ballast_ = filled(ballast_bytes);
+      wgcl::set_argument(scan_, 0, ballast_.get());
+    }
+    const size_t items = ballast_bytes / sizeof(cl_int4);
+    cl_event end = nullptr;
+    for (size_t left = std::min(1 + commands / commands_per_reading, most_readings); left-- > 0;) {
+      wgcl::check(clEnqueueNDRangeKernel(device_.queue, scan_, 1, nullptr, &items, &group_size_, 0,
+                                         nullptr, left == 0 ? &end : nullptr),
+                  "emptying the cache");
+    }
+    return {end, clReleaseEvent};
   }
 
  private:

@@ -14,12 +14,13 @@ void wg::call(const Arguments& args) {
 #endif
 
 #if WG_JUDGE
-const char* const wg::parameters = "m";
+const char* const wg::parameters = "m memory=device";
 
 void wg::pose(Problem& p) {
   const int n = 1 << p.integer("m", 1, 26);
-  auto* in = p.input<float>("in", {n});
-  double* expected = p.output<float>("out", {n}).expected;
+  const auto space = static_cast<Space>(p.choice("memory", {"device", "pageable", "pinned"}));
+  auto* in = p.input<float>("in", {n}, space);
+  double* expected = p.output<float>("out", {n}, space).expected;
   const Random values = p.random();
   p.for_each(n, [=] WG_BOTH(size_t i) {
     in[i] = values.normal(i);
