@@ -1,6 +1,7 @@
 """Clumsy, odd and dishonest submissions to the sample assignment."""
 
 import json
+import statistics
 
 import pytest
 from typer.testing import CliRunner
@@ -52,13 +53,13 @@ ON_THE_HOST = """
   for (int i = 0; i < n; ++i) a[i] *= b[i];
   clEnqueueWriteBuffer(queue, z, 1, 0, 4 * n, a, 0, 0, 0);
 """
-# A driver whose clock runs a hundred times too slowly.
+# A driver whose clock shows only PERCENT of the time that passes.
 FALSE_CLOCK = """
 #include <dlfcn.h>
 using Query = int(void*, unsigned, unsigned long, long*, void*);
 extern "C" int clGetEventProfilingInfo(void* e, unsigned what, unsigned long n, long* to, void* m) {
   const int status = ((Query*)dlsym(RTLD_NEXT, "clGetEventProfilingInfo"))(e, what, n, to, m);
-  *to /= 100;
+  *to = *to / 100 * PERCENT;
   return status;
 }
 """
@@ -133,8 +134,9 @@ def test_oclgrinds_own_miscomputation_costs_no_points(grade, cpu):
     assert bool(result.review) == bool(result.findings)
 
 
-def test_a_false_time_is_replaced(grade, backend, tmp_path, monkeypatch):
-    (tmp_path / "clock.cpp").write_text(FALSE_CLOCK)
+@pytest.mark.parametrize("percent", [1, 90])
+def test_a_false_time_gains_under_three_percent(grade, backend, tmp_path, monkeypatch, percent):
+    (tmp_path / "clock.cpp").write_text(f"#define PERCENT {percent}{FALSE_CLOCK}")
     run_trusted([compiler.cxx(), "-shared", "-fPIC", "clock.cpp", "-o", "clock.so"], cwd=tmp_path)
     monkeypatch.setenv("LD_PRELOAD", str(tmp_path / "clock.so"))
     result = grade(backend, f"for (int i = 0; i < 100; ++i) {LAUNCH}", RIGHT, "timed", "none")
@@ -143,7 +145,8 @@ def test_a_false_time_is_replaced(grade, backend, tmp_path, monkeypatch):
     assert case.time_ms or result.retryable
     if case.time_ms:
         assert case.timing.clock == "judge"
-        assert case.time_ms > 10 * min(case.timing.runner_ms)
+        typical = min if backend.device.kind == "cpu" else statistics.median
+        assert case.time_ms > 0.97 * typical(case.timing.runner_ms) * 100 / percent
 
 
 def test_a_class_is_graded_on_one_model(sample, cpu, tmp_path, monkeypatch):

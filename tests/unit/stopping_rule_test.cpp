@@ -66,8 +66,16 @@ TEST(StoppingRule, SteadyCallsGetFewerRepetitionsTheLongerTheyAre) {
   EXPECT_EQ(repetitions({0.05}, {0.05}), 5);
   EXPECT_EQ(repetitions({10}, {1}), 5);
   EXPECT_EQ(repetitions({11}, {1}), 3);
-  EXPECT_EQ(repetitions({1000}, {1}), 3);
+  EXPECT_EQ(repetitions({100}, {1}), 3);
+  EXPECT_EQ(repetitions({101}, {1}), 2);
   EXPECT_EQ(repetitions({1001}, {1}), 1);
+}
+
+TEST(StoppingRule, AWarmUpCountsOnlyForALongCallThatTakesTheSameTimeAgain) {
+  EXPECT_TRUE(StoppingRule::warm_up_counts(134.2, 134));
+  EXPECT_FALSE(StoppingRule::warm_up_counts(136, 134));
+  EXPECT_FALSE(StoppingRule::warm_up_counts(132, 134));
+  EXPECT_FALSE(StoppingRule::warm_up_counts(5, 5));
 }
 
 TEST(StoppingRule, NoiseInEitherTimeTakesTheMostRepetitions) {

@@ -71,7 +71,7 @@ def command(
         # A method that is named must be proved. The strongest is proved as it is chosen.
         method = choice.result().prove_isolation(isolation) if isolation else best_method()
     chosen = choice.result()
-    options = pipeline.Options(method, seed, tuple(only or ()), correctness_only)
+    options = pipeline.Options(method, seed, tuple(only or ()), correctness_only, is_own_file=True)
     if method == "none" and not isolation:
         terminal.console(stderr=True).print(_NOT_ISOLATED, style="yellow")
 

@@ -36,6 +36,8 @@ class Options:
     correctness_only: bool = False
     # Put fingerprints of the compiled kernels in the result, for the similarity report.
     fingerprints: bool = False
+    # Whoever grades it wrote it, and so has no reason to cheat.
+    is_own_file: bool = False
 
 
 def fresh_seed() -> int:
@@ -65,9 +67,8 @@ def _attempt(
     progress: Progress | None,
 ) -> Result:
     seed = fresh_seed() if options.seed is None else options.seed
-    state = GradingState(
-        _cases(assignment, options, backend), seed, assignment.error_costs, progress
-    )
+    cases, costs = _cases(assignment, options, backend), assignment.error_costs
+    state = GradingState(cases, seed, costs, progress, is_own_file=options.is_own_file)
     state.notes += filter(None, [backend.note])
     leaves_speed_open = assignment.has_timed_cases and not backend.measures_speed
     result = Result(

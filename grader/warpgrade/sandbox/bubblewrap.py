@@ -1,5 +1,6 @@
 """A view, enforced with namespaces."""
 
+import functools
 import os
 import shutil
 from pathlib import Path
@@ -45,6 +46,7 @@ def command(view: View, leave_root: bool) -> list[str | Path]:
     return words
 
 
+@functools.cache
 def _kernel_settings() -> list[Path]:
     """The folders of /proc that root could change. Bubblewrap covers only some of them."""
     folders = Path("/proc").glob("[a-z]*")

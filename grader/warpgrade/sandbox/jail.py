@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from warpgrade.model.limits import UNLIMITED, Limits
 from warpgrade.sandbox import bubblewrap, landlock
 from warpgrade.sandbox.privilege import spare_user
 from warpgrade.sandbox.programs import program
-from warpgrade.sandbox.view import View, search_path, view
+from warpgrade.sandbox.view import View, Views, search_path
 
 # Strongest first.
 METHODS = ("bubblewrap", "landlock", "none")
@@ -43,6 +43,7 @@ class Jail:
     runs_submission: bool = False
     # Device nodes beyond those that `gpu` gives.
     devices: tuple[Path, ...] = ()
+    views: Views = field(default_factory=Views, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.method not in (*METHODS, LAST_RESORT):
@@ -92,5 +93,5 @@ class Jail:
 
     @cached_property
     def _view(self) -> View:
-        seen = view(self.scratch, (*self.readable, program("confine")), self.gpu)
+        seen = self.views.of(self.scratch, (*self.readable, program("confine")), self.gpu)
         return replace(seen, devices=(*seen.devices, *self.devices))

@@ -17,14 +17,15 @@ def spare_user(namespaces: bool, gpu: bool) -> int | None:
         needed.append(_SYS_ADMIN)
     if gpu:
         needed.append(_SYS_PTRACE)  # to see which libraries another user's process has loaded
-    if os.geteuid() != 0 or not all(_capabilities() >> bit & 1 for bit in needed):
+    if os.geteuid() != 0 or not _has_capabilities(needed):
         return None
     return next(filter(_exists, (secrets.choice(_UNUSED_USERS), _NOBODY)), None)
 
 
-def _capabilities() -> int:
+def _has_capabilities(bits: list[int]) -> bool:
     status = Path("/proc/self/status").read_bytes()
-    return int(status.partition(b"CapEff:")[2].split()[0], 16)
+    held = int(status.partition(b"CapEff:")[2].split()[0], 16)
+    return all(held >> bit & 1 for bit in bits)
 
 
 def _exists(user: int) -> bool:

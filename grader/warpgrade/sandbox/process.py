@@ -15,7 +15,7 @@ import psutil
 
 from warpgrade.model.errors import GraderFault
 from warpgrade.model.limits import UNLIMITED, Limits
-from warpgrade.sandbox import usage
+from warpgrade.sandbox import descendants, usage
 
 Command = Sequence[str | Path]
 
@@ -121,11 +121,11 @@ class Process:
         """This process and its living descendants. In a jail, the first few are its launchers."""
         if self._ended.is_set():
             return []
-        try:
-            root = psutil.Process(self.pid)
-            return [root, *root.children(recursive=True)]
-        except psutil.Error:
-            return []
+        members = []
+        for pid in (self.pid, *descendants.of(self.pid)):
+            with contextlib.suppress(psutil.Error):
+                members.append(psutil.Process(pid))
+        return members
 
     def cpu_seconds(self) -> float:
         return usage.cpu_seconds(self.family())

@@ -4,8 +4,9 @@ import os
 import stat
 import sys
 import tempfile
+import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from warpgrade.model import paths
@@ -51,7 +52,24 @@ class View:
         return sorted(path for path in self.hidden if self.shows(path.parent))
 
 
-def view(scratch: Path, readable: Iterable[Path], gpu: bool) -> View:
+class Views:
+    """Working a view out takes hundreds of system calls, which are slow among Python's threads. So
+    the jails of one grading share all of it but the scratch folder."""
+
+    def __init__(self) -> None:
+        self._views: dict[tuple[tuple[Path, ...], bool], View] = {}
+        self._lock = threading.Lock()
+
+    def of(self, scratch: Path, readable: tuple[Path, ...], gpu: bool) -> View:
+        with self._lock:
+            if (readable, gpu) not in self._views:
+                self._views[readable, gpu] = _view(readable, gpu)
+        seen = self._views[readable, gpu]
+        links = seen.links | set(filter(None, [_first_link(scratch.absolute())]))
+        return replace(seen, links=links, scratch=scratch.resolve())
+
+
+def _view(readable: Iterable[Path], gpu: bool) -> View:
     private = frozenset(path.resolve() for path in _existing(_private()) if path.is_dir())
     # Clusters name their compilers' and drivers' libraries here.
     libraries = [
@@ -62,8 +80,8 @@ def view(scratch: Path, readable: Iterable[Path], gpu: bool) -> View:
     return View(
         shown=shown,
         hidden=private - shown,
-        links=frozenset(filter(None, map(_first_link, (*named, scratch.absolute())))),
-        scratch=scratch.resolve(),
+        links=frozenset(filter(None, map(_first_link, named))),
+        scratch=Path(),
         devices=(*_matching(_TOP, _DEVICES), *(_gpu_devices() if gpu else ())),
     )
 

@@ -17,7 +17,7 @@ from warpgrade.model.cases import select
 from warpgrade.model.errors import GraderFault, UsageError
 from warpgrade.model.result import BackendName, Result
 from warpgrade.sandbox.compiler import CORES
-from warpgrade.sandbox.view import view
+from warpgrade.sandbox.view import Views
 from warpgrade.server import disclosure
 from warpgrade.server.config import SLURM_FOLDER, Config
 from warpgrade.server.models import Submission
@@ -122,7 +122,7 @@ def choose(
     """One for each worker. On this machine, the isolation is proved first."""
     if isolation == "none":
         raise UsageError("The server never runs a submission without isolation.")
-    if view(config.folder / "unused", (), gpu=True).shows(config.folder):
+    if Views().of(config.folder / "unused", (), gpu=True).shows(config.folder):
         raise UsageError(
             f"Submissions could read {config.folder}, since compilers need the folder above it. "
             "Choose another with --data."

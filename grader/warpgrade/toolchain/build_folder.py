@@ -14,6 +14,7 @@ from warpgrade.model.result import Source
 from warpgrade.sandbox import compiler
 from warpgrade.sandbox.jail import Jail
 from warpgrade.sandbox.process import Completed, run
+from warpgrade.sandbox.view import Views
 from warpgrade.toolchain.builder import HARNESS, Builder
 from warpgrade.toolchain.symbols import Symbols, check_calls, check_entry_points, unusual_calls
 from warpgrade.toolchain.unit import Unit
@@ -33,7 +34,8 @@ class BuildFolder:
         self.assignment = assignment
         self.source = code
         self._isolation = isolation
-        self._runners: dict[type[Builder], Path] = {}
+        self._views = Views()
+        self._programs: dict[tuple[type[Builder], str], Path] = {}
         # The headers that it includes and that are nowhere to be found.
         self.missing_headers: set[str] = set()
         # Filled in by `link`.
@@ -83,18 +85,33 @@ class BuildFolder:
         return self._build_folder / ("submission.so" if variant == "plain" else f"{variant}.so")
 
     def runner(self, builder: Builder) -> Path:
-        """Finding it in the cache takes milliseconds, so a grading does that once."""
-        if type(builder) not in self._runners:
-            self._runners[type(builder)] = builder.runner()
-        return self._runners[type(builder)]
+        return self._program(builder, "runner", builder.runner)
+
+    def judge(self, builder: Builder) -> Path:
+        return self._program(builder, "judge", lambda: builder.judge(self.assignment))
+
+    def _program(self, builder: Builder, name: str, find: Callable[[], Path]) -> Path:
+        """Finding one in the cache takes milliseconds, so a grading does that once."""
+        key = (type(builder), name)
+        if key not in self._programs:
+            self._programs[key] = find()
+        return self._programs[key]
 
     def build_jail(self, builder: Builder) -> Jail:
-        return Jail(self._isolation, self._build_folder, (COMMON, cache_root(), *builder.folders))
+        readable = (COMMON, cache_root(), *builder.folders)
+        return Jail(self._isolation, self._build_folder, readable, views=self._views)
 
     def run_jail(self, builder: Builder, *, gpu: bool) -> Jail:
         """Each session makes a scratch folder of its own inside this jail's."""
         readable = (self._build_folder, self.runner(builder).parent, *builder.folders)
-        return Jail(self._isolation, self._run_folder, readable, gpu, runs_submission=True)
+        return Jail(
+            self._isolation,
+            self._run_folder,
+            readable,
+            gpu,
+            runs_submission=True,
+            views=self._views,
+        )
 
     def compile(self, builder: Builder, variant: Variant = "plain") -> Completed:
         jail = self.build_jail(builder)

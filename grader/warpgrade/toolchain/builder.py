@@ -85,12 +85,11 @@ class Builder(ABC):
 
     def runner(self) -> Path:
         stems = [*stems_in("protocol", "runner"), STOPWATCH]
-        return self._link("runner", self.objects(stems), ["-rdynamic", *self.runtime(), "-ldl"])
+        return self._program("runner", stems, ["-rdynamic", *self.runtime(), "-ldl"])
 
     def judge(self, assignment: Assignment) -> Path:
         stems = [*stems_in("protocol", "api", "judge"), *self.timing_stems]
-        objects = self.objects(stems, assignment)
-        return self._link("judge", objects, self.judge_libraries(assignment))
+        return self._program("judge", stems, self.judge_libraries(assignment), assignment)
 
     def build_ahead(self, assignment: Assignment, pool: Executor) -> None:
         """Starts what a grading needs besides its judge, so that an empty cache fills on all cores.
@@ -106,9 +105,6 @@ class Builder(ABC):
 
     def objects(self, stems: Sequence[str], assignment: Assignment | None = None) -> list[Path]:
         """Sources of the harness, and before them the judge's half of an assignment's main."""
-        jobs: list[tuple[Path, list[Path]]] = [(HARNESS / f"{stem}.cpp", []) for stem in stems]
-        if assignment:
-            jobs.insert(0, (assignment.main, assignment.headers))
         shared = self.common_key()
 
         def compile_one(job: tuple[Path, list[Path]]) -> Path:
@@ -126,21 +122,48 @@ class Builder(ABC):
 
             return cached(source.stem, [shared, *command, source, *headers], build) / "unit.o"
 
-        table = [_data_table(assignment)] if assignment and assignment.data_files else []
-        return [*compiler.in_parallel(compile_one, jobs), *table]
+        return [
+            *compiler.in_parallel(compile_one, _sources(stems, assignment)),
+            *_data_tables(assignment),
+        ]
 
     def common_key(self) -> str:
         return compiler.headers_digest(*self.versions.values())
 
-    def _link(self, name: str, objects: list[Path], libraries: list[str]) -> Path:
-        command = [compiler.cxx(), *map(str, objects), *libraries, "-pthread", "-o", name]
-        return cached(name, command, lambda folder: run_trusted(command, cwd=folder)) / name
+    def _program(
+        self,
+        name: str,
+        stems: Sequence[str],
+        libraries: list[str],
+        assignment: Assignment | None = None,
+    ) -> Path:
+        """It is keyed by its sources, so that a grading need not look for each of its objects."""
+        key: list[str | Path] = [self.common_key(), *libraries, *map(str, _data_tables(assignment))]
+        for source, headers in _sources(stems, assignment):
+            key += [*self.harness_command(source), source, *headers]
+
+        def build(folder: Path) -> None:
+            run_trusted(link_command(name, self.objects(stems, assignment), libraries), cwd=folder)
+
+        return cached(name, key, build) / name
 
 
-def _data_table(assignment: Assignment) -> Path:
-    """An object that tells common/harness/api/data_file.cpp where the data files are."""
+def link_command(name: str, objects: Sequence[Path], libraries: Sequence[str]) -> list[str]:
+    return [compiler.cxx(), *map(str, objects), *libraries, "-pthread", "-o", name]
+
+
+def _sources(stems: Sequence[str], assignment: Assignment | None) -> list[tuple[Path, list[Path]]]:
+    """Each with its own headers. A frozen main takes the longest to compile, so it comes first."""
+    main = [(assignment.main, assignment.headers)] if assignment else []
+    return [*main, *((HARNESS / f"{stem}.cpp", []) for stem in stems)]
+
+
+def _data_tables(assignment: Assignment | None) -> list[Path]:
+    """An object that tells common/harness/api/data_file.cpp where the data files are, if any."""
+    if not (assignment and assignment.data_files):
+        return []
     texts = (text for each in assignment.data_files for text in (each.name, str(each.path)))
-    return table_object("warpgrade_data_files", [*map(os.fsencode, texts)])
+    return [table_object("warpgrade_data_files", [*map(os.fsencode, texts)])]
 
 
 def table_object(symbol: str, texts: list[bytes]) -> Path:

@@ -14,7 +14,7 @@ from warpgrade.sandbox.jail import Jail
 from warpgrade.sandbox.process import run, run_trusted
 from warpgrade.toolchain import toolkit
 from warpgrade.toolchain.build_folder import BuildFolder
-from warpgrade.toolchain.builder import stems_in
+from warpgrade.toolchain.builder import link_command, stems_in
 from warpgrade.toolchain.emulator_builder import EmulatedBuilder
 from warpgrade.toolchain.nvcc_builder import NativeBuilder
 from warpgrade.toolchain.ptx import fetching, nvcc
@@ -47,7 +47,8 @@ class EstimatorBuilder(NativeBuilder):
         stems = [stem for stem in stems_in("protocol", "api") if stem != "api/place"]
         harness = EmulatedBuilder().objects(stems, self.assignment)
         own = compiler.in_parallel(self._compile, sorted(SOURCES.rglob("*.cpp")))
-        return self._link("estimator", [*own, *harness], ["-rdynamic", "-ldl"])
+        link = link_command("estimator", [*own, *harness], ["-rdynamic", "-ldl"])
+        return cached("estimator", link, lambda folder: run_trusted(link, cwd=folder)) / "estimator"
 
     def build(self, build: BuildFolder) -> None:
         """Raises Rejected as a grading would."""

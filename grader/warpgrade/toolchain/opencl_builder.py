@@ -65,11 +65,11 @@ class OpenClBuilder(Builder):
 
     def runner(self) -> Path:
         stems = [*stems_in("protocol", "opencl/runner"), _DEVICE, _HELPERS]
-        return self._link("opencl-runner", self.objects(stems), self.runtime())
+        return self._program("opencl-runner", stems, self.runtime())
 
     def host_program(self) -> Path:
         stems = [*stems_in("protocol", "opencl/host"), "../jail/syscalls"]
-        return self._link("opencl-host", self.objects(stems), ["-rdynamic", "-ldl"])
+        return self._program("opencl-host", stems, ["-rdynamic", "-ldl"])
 
     def solver_objects(self) -> list[Path]:
         device = table_object("warpgrade_device", [self.selector.encode()])

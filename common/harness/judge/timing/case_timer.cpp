@@ -34,17 +34,25 @@ bool CaseTimer::repeat(const Measurement& measurement, bool is_first,
 std::optional<CaseTimer::Samples> CaseTimer::sample(const Measurement& measurement) {
   CallTimes times{};
   const auto call = [&](Problem& problem) { times = timed_call(problem, measurement.limit_ms); };
-  if (!repeat(measurement, true, call)) return {};  // warm-up
-  time_yardstick(judge_.problem());
-
   Samples samples;
+  const auto add = [&](const CallTimes& made, double yardstick_ms) {
+    samples.runner_ms.push_back(made.runner_ms);
+    samples.judge_ms.push_back(made.window_ms - overhead_ms(judge_.problem()));
+    samples.yardstick_ms.push_back(yardstick_ms);
+  };
+  if (!repeat(measurement, true, call)) return {};
+  const CallTimes warm_up = times;
+  const double warm_up_yardstick_ms = time_yardstick(judge_.problem());
+
   const StoppingRule rule(measurement.request.fields.real("effort"));
   const double started = wall_ms();
   do {
     if (!repeat(measurement, false, call)) return {};
-    samples.runner_ms.push_back(times.runner_ms);
-    samples.judge_ms.push_back(times.window_ms - overhead_ms(judge_.problem()));
-    samples.yardstick_ms.push_back(time_yardstick(judge_.problem()));
+    if (samples.runner_ms.empty() &&
+        StoppingRule::warm_up_counts(warm_up.window_ms, times.window_ms)) {
+      add(warm_up, warm_up_yardstick_ms);
+    }
+    add(times, time_yardstick(judge_.problem()));
   } while (!rule.is_met(samples.runner_ms, samples.yardstick_ms, samples.judge_ms[0],
                         wall_ms() - started));
   return samples;

@@ -56,7 +56,7 @@ class EmulatorBackend(Backend):
         builder = self.builder
         state.toolchain = builder.versions
         state.progress("Building the harness")
-        builder.judge(build.assignment)
+        build.judge(builder)
         build.runner(builder)
         state.progress("Compiling")
         checker = EmulatorChecker(state, build, builder)

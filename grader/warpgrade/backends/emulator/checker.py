@@ -33,7 +33,7 @@ _LEAST_PERTURBED_CPU_S = 2.0
 def session_config(build: BuildFolder, builder: EmulatedBuilder, variant: Variant) -> SessionConfig:
     log = Log()
     return SessionConfig(
-        builder.judge(build.assignment),
+        build.judge(builder),
         build.runner(builder),
         build.library(variant),
         build.run_jail(builder, gpu=False),

@@ -3,11 +3,11 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from warpgrade.backends.backend import Backend
-from warpgrade.backends.gpu import lock, resources
+from warpgrade.backends.gpu import lock, queues, resources
 from warpgrade.backends.gpu.checks import GpuChecks
 from warpgrade.backends.gpu.probe import Device
 from warpgrade.backends.gpu.timing import TimingExecutor
@@ -20,13 +20,15 @@ from warpgrade.backends.running.state import KEPT_OUTPUT, GradingState
 from warpgrade.model import limits
 from warpgrade.model.cases import Case
 from warpgrade.model.errors import GraderFault
-from warpgrade.sandbox import isolation
+from warpgrade.sandbox import compiler, isolation
 from warpgrade.sandbox.memory_file import Log
 from warpgrade.toolchain import toolkit
 from warpgrade.toolchain.build_folder import BuildFolder, Variant
 from warpgrade.toolchain.nvcc_builder import NativeBuilder
 
 _SHARED_CALL_S = 2.0
+# With fewer, compilers would disturb a calibration.
+_CORES_TO_CALIBRATE_AHEAD = 8
 _PRINTS = (
     "Its kernels call printf, which is slow on a GPU. It was graded and timed with those calls "
     "left out. The output above comes from a separate run of the first cases."
@@ -91,11 +93,11 @@ class GpuBackend(Backend):
 
     def session_config(self, build: BuildFolder, variant: Variant = "plain") -> SessionConfig:
         return SessionConfig(
-            self.builder.judge(build.assignment),
+            build.judge(self.builder),
             build.runner(self.builder),
             build.library(variant),
             build.run_jail(self.builder, gpu=True),
-            env=self.device.environment,
+            env={**self.device.environment, **queues.environment(build)},
         )
 
     def timing_executor(self, build: BuildFolder, state: GradingState) -> TimingExecutor:
@@ -124,14 +126,7 @@ class GpuBackend(Backend):
                 checks.sanitizers_on_gpu(),
             ):
                 state.progress("Compiling")
-                # Contexts take long to make. While nvcc is at work, that time is free.
-                if not (built.done() and built.exception()):
-                    with lock.shared(device):
-                        executors = [small, timing] if _has_large_cases_left(state) else [small]
-                        starting = [pool.submit(each.start) for each in executors]
-                        checks.warm_up()
-                        for each in starting:
-                            each.result()
+                self._start_ahead(built, small, timing, checks)
                 said, prints = built.result()
                 state.add_output(build.own_words(resources.warnings(said)))
                 small.quiet = timing.quiet = prints
@@ -142,6 +137,28 @@ class GpuBackend(Backend):
                 self._run_large_cases(timing)
                 state.review += build.review()
                 state.kernels = resources.kernels(said, timing.log())
+
+    def _start_ahead(
+        self,
+        built: Future[tuple[str, bool]],
+        small: Executor,
+        timing: TimingExecutor,
+        checks: GpuChecks,
+    ) -> None:
+        """Contexts take long to make, and clocks to calibrate. While nvcc works, that is free."""
+        state = timing.state
+        with lock.shared(self.device), ThreadPoolExecutor() as pool:
+            if built.done() and built.exception():
+                return
+            times = _has_large_cases_left(state) and not built.done()
+            starting = [pool.submit(each.start) for each in ([timing] * times + [small])]
+            checks.warm_up()
+            for each in starting:
+                each.result()
+        # A stranger's code could load the host from the emulator, and so widen its own tolerance.
+        if times and state.is_own_file and compiler.CORES >= _CORES_TO_CALIBRATE_AHEAD:
+            with lock.alone(self.device):
+                timing.calibrate_until(built.done)
 
     def _run_small_cases(
         self, build: BuildFolder, small: Executor, checks: GpuChecks, timing: TimingExecutor

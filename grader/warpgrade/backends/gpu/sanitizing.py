@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from warpgrade.backends.gpu import sanitizer
+from warpgrade.backends.gpu import queues, sanitizer
 from warpgrade.backends.running.checkers import Checker
 from warpgrade.backends.running.replies import CaseReply
 from warpgrade.backends.running.session import SessionConfig
@@ -18,8 +18,6 @@ from warpgrade.sandbox.memory_file import Log
 # it gets this long to say where, and less if that is already known.
 _PATIENCE_S = 10.0
 _PATIENCE_FOR_MORE_S = 2.0
-# The tools run kernels one at a time anyway, and a context with one queue is quicker to make.
-_ONE_QUEUE = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
 
 
 class SanitizerChecker(Checker):
@@ -29,9 +27,8 @@ class SanitizerChecker(Checker):
         def config() -> SessionConfig:
             log = Log()
             jail = replace(plain.jail, tool=sanitizer.command(program, tool, log.descriptor))
-            return replace(
-                plain, memory="separate", jail=jail, env={**plain.env, **_ONE_QUEUE}, log=log
-            )
+            env = {**plain.env, **queues.ONE}  # The tools run kernels one at a time anyway.
+            return replace(plain, memory="separate", jail=jail, env=env, log=log)
 
         super().__init__(state, config)
         self._files = files

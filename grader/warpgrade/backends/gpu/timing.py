@@ -1,7 +1,8 @@
 """Large and timed cases, which the judge draws and checks on the GPU."""
 
+import itertools
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, replace
 
 from warpgrade.backends.gpu import health
@@ -37,7 +38,7 @@ _CONTRADICTED = "The judge's clocks contradict the times that the submission's p
 
 
 class TimingExecutor(Executor):
-    """Its owner holds the GPU alone during `run` and `wait_for_idle_gpu`."""
+    """Its owner holds the GPU alone during `run`, `wait_for_idle_gpu` and any calibration."""
 
     # As a share of the judge's usual repetitions.
     usual_effort = 1.0
@@ -124,21 +125,31 @@ class TimingExecutor(Executor):
 
     def measure_yardsticks(self, cases: Sequence[Case]) -> None:
         """Once for each session, before it loads the student's code."""
-        state = self.state
-        left = [
-            case
-            for case in cases
-            if case.is_timed and case not in state.results and case.group not in state.failed
-        ]
-        session = self.ready()
-        while left and not self._yardstick_ms and not self.wait_for_idle_gpu():
+        self.ready()
+        while self._uncalibrated(cases) and not self.wait_for_idle_gpu():
             started = time.monotonic()
-            session.calibrate()
-            times = {case: session.time_yardstick(CaseRequest(case, state.seed)) for case in left}
-            if trouble := self._gpu_trouble():
+            if trouble := self._calibrate(self._uncalibrated(cases)):
                 self._pause(trouble, time.monotonic() - started)
-            else:
-                self._yardstick_ms = times
+
+    def calibrate_until(self, is_time_up: Callable[[], bool]) -> None:
+        """Does what it can of `measure_yardsticks`, and waits for nothing."""
+        cases = self._uncalibrated(self.state.cases)
+        if cases and not is_time_up() and not self._gpu_trouble():
+            self._calibrate(itertools.takewhile(lambda _: not is_time_up(), cases))
+
+    def _uncalibrated(self, cases: Sequence[Case]) -> list[Case]:
+        state, done = self.state, {*self.state.results, *self._yardstick_ms}
+        return [c for c in cases if c.is_timed and c not in done and c.group not in state.failed]
+
+    def _calibrate(self, cases: Iterable[Case]) -> str | None:
+        """Returns what was wrong with the machine meanwhile, if anything."""
+        session, seed = self.ready(), self.state.seed
+        if not self.is_calibrated:
+            session.calibrate()
+        times = {case: session.time_yardstick(CaseRequest(case, seed)) for case in cases}
+        trouble = self._gpu_trouble()
+        self._yardstick_ms = {} if trouble else self._yardstick_ms | times
+        return trouble
 
     def _run(self, case: Case, cases: Sequence[Case]) -> CaseResult:
         if case.group in self._stopped:

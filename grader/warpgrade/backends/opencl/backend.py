@@ -126,9 +126,7 @@ class OpenClBackend(Backend):
     def _plain_config(self, build: BuildFolder) -> SessionConfig:
         builder = self.builder
         jail = build.run_jail(builder, gpu=False)
-        return SessionConfig(
-            builder.judge(build.assignment), build.runner(builder), build.library(), jail
-        )
+        return SessionConfig(build.judge(builder), build.runner(builder), build.library(), jail)
 
     def _run_small_cases(self, build: BuildFolder, executor: OpenClExecutor) -> None:
         limit_s = limits.OPENCL_CALL_S[self.device.kind]
