@@ -1,12 +1,12 @@
 // Rung 4: merge-path partitioning.
 //
 // Count one step for each entry, and one for the end of each row. Row r then begins at step
-// offsets[r] + r, which grows with r, so a binary search finds the row of any step. Every block
+// offsets[r] + r, which grows with r, so a search finds the row of any step. Every block
 // takes the same number of steps, however long or empty the rows are. A row that is cut between
 // blocks is summed with atomics.
 #include "spmv.h"
 
-constexpr int threads = 256;
+constexpr int threads = 512;
 constexpr int each = 8;
 // With 7 entries to a row, this gives no thread a second row.
 constexpr int tile = threads * each - 8;
@@ -34,7 +34,9 @@ __device__ float sum_range(const float* products, int begin, int end) {
 // The block multiplies `count` entries, from `first` on. Each thread starts all its loads of one
 // kind before it uses any. __ldcs marks the matrix as read once, which leaves the cache to x.
 __device__ void multiply_entries(Csr a, const float* x, int first, int count, float* products) {
-  const int t = threadIdx.x;
+  // With scattered columns, the limit is how many requests L2 can look up. The threads are rotated
+  // so that a warp's 32 entries lie in one line of 128 bytes, and cost one request, not two.
+  const int t = (threadIdx.x - first) % threads;
   int columns[each];
   float values[each];
 #pragma unroll
@@ -52,26 +54,28 @@ __device__ int first_step(Csr a, int block) {
   return min(block * tile, a.rows + a.entries);
 }
 
-// Finds the row in which each block begins, and clears that row's sum for the atomics.
+// Finds the row in which each block begins, and clears that row's sum for the atomics. Each round
+// of the search waits for memory, so it tries three rows at once, and keeps a quarter of its span.
 __global__ void partition(Csr a, int blocks, int* first_rows, float* y) {
-  const int block = blockIdx.x * threads + threadIdx.x;
+  const int block = blockIdx.x * blockDim.x + threadIdx.x;
   if (block > blocks) return;
   const int step = first_step(a, block);
   int row = 0;
-  for (int last = a.rows; row < last;) {
-    const int middle = (row + last + 1) / 2;
-    if (a.offsets[middle] + middle <= step) {
-      row = middle;
-    } else {
-      last = middle - 1;
+  for (int span = a.rows + 1; span > 1;) {
+    span = (span + 3) / 4;
+    int passed = 0;
+    for (int i = 1; i < 4; ++i) {
+      const int probe = min(row + i * span, a.rows);
+      passed += a.offsets[probe] + probe <= step;
     }
+    row = min(row + passed * span, a.rows);
   }
   first_rows[block] = row;
   const bool is_first_cut = step - tile < a.offsets[row] + row;
   if (row < a.rows && is_first_cut) y[row] = 0;
 }
 
-__global__ void __launch_bounds__(threads, 8)
+__global__ void __launch_bounds__(threads, 4)
     multiply(Csr a, const float* x, const int* first_rows, float* y) {
   __shared__ float products[threads * each];
   const int top = first_rows[blockIdx.x];
@@ -104,6 +108,6 @@ __global__ void __launch_bounds__(threads, 8)
 
 void spmv(Csr a, const float* x, float* y, int* workspace) {
   const int blocks = (a.rows + a.entries + tile - 1) / tile;
-  partition<<<blocks / threads + 1, threads>>>(a, blocks, workspace, y);
+  partition<<<blocks / 256 + 1, 256>>>(a, blocks, workspace, y);
   multiply<<<blocks, threads>>>(a, x, workspace, y);
 }
