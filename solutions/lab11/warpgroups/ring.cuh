@@ -10,26 +10,24 @@
 
 #include <cuda/ptx>
 
-#include "gpuerrors.h"
-
 namespace ptx = cuda::ptx;
 
 constexpr int tile_rows = 128;
-constexpr int tile_columns = 256;
 // TMA swizzles rows of 128 bytes, so both operands come in boxes that are this many halves wide.
 constexpr int depth = 64;
-constexpr int b_boxes = tile_columns / depth;
-constexpr int stages = 4;
 constexpr int cluster_blocks = 2;
 constexpr int consumer_warps = 8;
 
-struct Stage {
-  __half a[tile_rows][depth];
-  __half b[b_boxes][depth][depth];
-};
-
 // A turn counts the stages that a thread has passed. A barrier's parity flips once a lap.
+template <int columns>
 struct alignas(1024) Ring {
+  static constexpr int b_boxes = (columns + depth - 1) / depth;
+  struct Stage {
+    __half a[tile_rows][depth];
+    __half b[b_boxes][depth][depth];
+  };
+  static constexpr int stages = 192 * 1024 / sizeof(Stage);
+
   Stage slots[stages];
   uint64_t filled[stages];
   uint64_t emptied[stages];
@@ -84,24 +82,3 @@ struct alignas(1024) Ring {
     }
   }
 };
-
-// Tells TMA about a matrix whose rows start on 16-byte boundaries.
-inline CUtensorMap tensor_map(const __half* matrix, int height, int width, int box_rows) {
-  static const auto encode = [] {
-    void* function = nullptr;
-    HANDLE_ERROR(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000,
-                                                  cudaEnableDefault));
-    return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
-  }();
-  const cuuint64_t sides[] = {cuuint64_t(width), cuuint64_t(height)};
-  const cuuint64_t row_bytes[] = {width * sizeof(__half)};
-  const cuuint32_t box[] = {depth, cuuint32_t(box_rows)};
-  const cuuint32_t steps[] = {1, 1};
-  CUtensorMap map;
-  const CUresult status =
-      encode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, const_cast<__half*>(matrix), sides,
-             row_bytes, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-             CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  HANDLE_ERROR(status == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue);
-  return map;
-}

@@ -1,4 +1,5 @@
-// Hopper's product for a warpgroup, which is four warps: 64 x 256 sums grow by 16 values of k.
+// Hopper's product for a warpgroup, which is four warps: 64 rows of up to 256 sums grow by 16
+// values of k.
 //
 // The tensor cores read both operands straight from shared memory, and work while the warps go on.
 #pragma once
@@ -23,17 +24,26 @@ __device__ uint64_t describe(const void* first, int next_columns) {
 #define ALL_SUMS SUMS_32(0), SUMS_32(32), SUMS_32(64), SUMS_32(96)
 #define TEN(tens) "%" tens "0, %" tens "1, %" tens "2, %" tens "3, %" tens "4, " \
                   "%" tens "5, %" tens "6, %" tens "7, %" tens "8, %" tens "9, "
+#define THIRTY TEN("") TEN("1") TEN("2")
+#define SIXTY THIRTY TEN("3") TEN("4") TEN("5")
+#define NINETY SIXTY TEN("6") TEN("7") TEN("8")
+// The last 1 says that b is stored row by row.
+#define WGMMA(registers)                                                            \
+  asm volatile("{ .reg .pred keep; setp.ne.b32 keep, %130, 0;"                      \
+               "wgmma.mma_async.sync.aligned.m64n%131k16.f32.f16.f16 {" registers   \
+               "}, %128, %129, keep, 1, 1, 0, 1; }"                                 \
+               : ALL_SUMS : "l"(a), "l"(b), "r"(int{keep}), "n"(columns))
 
-// Starts sums = a * b, or with `keep` sums += a * b. The last 1 says that b is stored row by row.
+// Starts sums = a * b, or with `keep` sums += a * b. The instruction names each sum that it uses.
+template <int columns>
 __device__ void start_product(Sums& sums, uint64_t a, uint64_t b, bool keep) {
-  asm volatile(
-      "{ .reg .pred keep; setp.ne.b32 keep, %130, 0;"
-      "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {"
-      TEN("") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6") TEN("7") TEN("8") TEN("9")
-      TEN("10") TEN("11") "%120, %121, %122, %123, %124, %125, %126, %127},"
-      " %128, %129, keep, 1, 1, 0, 1; }"
-      : ALL_SUMS
-      : "l"(a), "l"(b), "r"(int{keep}));
+  if constexpr (columns == 64) WGMMA(THIRTY "%30, %31");
+  if constexpr (columns == 128) WGMMA(SIXTY "%60, %61, %62, %63");
+  if constexpr (columns == 192) WGMMA(NINETY "%90, %91, %92, %93, %94, %95");
+  if constexpr (columns == 224) WGMMA(NINETY TEN("9") TEN("10") "%110, %111");
+  if constexpr (columns == 256) {
+    WGMMA(NINETY TEN("9") TEN("10") TEN("11") "%120, %121, %122, %123, %124, %125, %126, %127");
+  }
 }
 // clang-format on
 

@@ -1,0 +1,46 @@
+// How sums get from registers to C, which is called the epilogue.
+//
+// Stored straight from registers, a warp's sums would reach L2 in pieces of 32 bytes. So the warp
+// gathers a box of them in shared memory, and TMA stores its rows whole, as far as they lie in C.
+#pragma once
+
+#include "ring.cuh"
+
+constexpr int box_rows = 16;
+constexpr int box_columns = 32;
+constexpr int box_sums = box_rows * box_columns / 32;  // of each thread
+
+// A warp has two buffers, and fills one while TMA reads the other.
+using BoxBuffers = float[2][box_rows][box_columns];
+
+struct Epilogue {
+  BoxBuffers& buffers;
+  const CUtensorMap& c;
+  unsigned turn = 0;
+
+  // A whole warp calls this, to store its box number `box` of the tile at `corner`.
+  __device__ void store(const float* sums, int box, int2 corner) {
+    const int warp = threadIdx.x / 32;
+    const int lane = threadIdx.x % 32;
+    auto& buffer = buffers[turn++ % 2];
+    ptx::cp_async_bulk_wait_group_read(ptx::n32_t<1>{});
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < box_sums / 4; ++i) {
+      const float* four = sums + box_sums * box + 4 * i;
+      const int row = lane / 4;
+      const int column = (8 * i + lane % 4 * 2) ^ (4 * row);  // This is TMA's swizzle.
+      *reinterpret_cast<float2*>(&buffer[row][column]) = {four[0], four[1]};
+      *reinterpret_cast<float2*>(&buffer[row + 8][column]) = {four[2], four[3]};
+    }
+    ptx::fence_proxy_async(ptx::space_shared);  // Without it, TMA might not see these stores.
+    __syncwarp();
+    if (lane != 0) return;
+    ptx::cp_async_bulk_tensor(ptx::space_global, ptx::space_shared, &c,
+                              {corner.x + box * box_columns, corner.y + warp * box_rows}, buffer);
+    ptx::cp_async_bulk_commit_group();
+  }
+
+  // A block must stay until TMA has read its shared memory.
+  __device__ static void drain() { ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>{}); }
+};
