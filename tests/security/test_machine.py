@@ -10,16 +10,22 @@ from pathlib import Path
 import pynvml
 import pytest
 
-from security.subjects import HERE, TRIPLE
+from security.subjects import HERE, HONEST, TRIPLE
 from support import load
-from warpgrade.backends.gpu import health, lock, timing
+from warpgrade.backends.emulator.checker import session_config
+from warpgrade.backends.gpu import health, lock, queues, timing
 from warpgrade.backends.gpu.probe import Device
 from warpgrade.backends.running.replies import CaseReply, Comparison, Measurement, Work
+from warpgrade.backends.running.requests import CaseRequest
+from warpgrade.backends.running.session import Session
 from warpgrade.backends.running.state import GradingState
 from warpgrade.grading.scoring import score_groups
+from warpgrade.model import source
 from warpgrade.sandbox import compiler
 from warpgrade.sandbox.process import run_trusted
 from warpgrade.toolchain import toolkit
+from warpgrade.toolchain.build_folder import BuildFolder
+from warpgrade.toolchain.emulator_builder import EmulatedBuilder
 
 DEVICE = Device("Test GPU", uuid.uuid4().hex, (9, 0), 1 << 34, (13, 0), "0")
 UNTIMED = CaseReply("pass", "", Work(0, 1e6, 0), Comparison(0, 0, 0, 0, "", "", (), ()))
@@ -47,9 +53,14 @@ class Scripted(timing.TimingExecutor):
         self.replies = list(replies)
         self.busy_watches = busy_watches
         self.asked = []
+        self.has_earlier_calibration = False
 
     def ready(self):
         return self
+
+    def end(self, _=0):
+        self.asked.append("end")
+        self._yardstick_ms, self.has_earlier_calibration = {}, False
 
     def gpu_is_busy(self, _):
         self.busy_watches -= 1
@@ -136,6 +147,46 @@ def test_yardsticks_are_measured_before_any_student_code_runs():
     executor = Scripted(STEADY)
     executor.times()
     assert executor.asked == ["calibrate", "yardstick", "yardstick", "case", "case"]
+
+
+def test_an_earlier_runners_calibration_serves_until_it_would_blame_someone():
+    executor = Scripted(STEADY, FALSE, STEADY)
+    executor.has_earlier_calibration = True
+    assert executor.times() == [1, 1]
+    before, after = " ".join(executor.asked).split(" end ")
+    assert (before, after) == ("yardstick yardstick case case", "calibrate yardstick case")
+    assert not executor.state.review
+
+
+def test_a_judge_serves_one_runner_after_another(tmp_path):
+    builder, assignment = EmulatedBuilder(), load(TRIPLE)
+    request, judge, statuses = CaseRequest(assignment.cases[0], 1, 20), None, []
+    for number, text in enumerate([HONEST, HONEST.replace("out, n)", "out, n - 1)"), HONEST]):
+        (folder := tmp_path / str(number)).mkdir()
+        build = BuildFolder(assignment, source.from_bytes("a.cu", text.encode()), folder, "none")
+        build.compile(builder)
+        build.link(builder)
+        with Session(session_config(build, builder, "plain"), judge) as session:
+            session.open()
+            statuses.append(session.run(request).status)
+            judge = session.release_judge()
+        assert not session.runner.family()
+    judge.stop()
+    assert statuses == ["pass", "wrong", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("text", "has_one_queue"),
+    [
+        ("#include <iostream>\n// the stream of data", True),
+        ("cudaStream_t copies;", False),
+        ("cuda::stream copies;", False),
+        ("cudaGraphLaunch(graph, 0);", False),
+    ],
+)
+def test_only_code_without_streams_gets_one_queue(tmp_path, text, has_one_queue):
+    build = BuildFolder(load(TRIPLE), source.from_bytes("a.cu", text.encode()), tmp_path, "none")
+    assert (queues.environment(build) == queues.ONE) == has_one_queue
 
 
 def test_timing_shuts_out_every_other_user_of_the_gpu(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ import pytest
 
 from security.subjects import HONEST, TRIPLE, grade, submission
 from support import grade_source, load
-from warpgrade.backends.gpu import lock, probe
+from warpgrade.backends.gpu import lock, probe, spare_judge
 from warpgrade.model import limits, source
 from warpgrade.sandbox.process import Process, run_trusted
 from warpgrade.toolchain import toolkit
@@ -81,6 +81,22 @@ def test_no_trick_gains_a_point():
 def largest_gain(honest, liar):
     pairs = zip(honest.cases, liar.cases, strict=True)
     return max(true.time_ms / charged.time_ms for true, charged in pairs if true.timed)
+
+
+def test_a_kept_judge_grades_alike_and_still_catches_a_lie(monkeypatch):
+    if not spare_judge.fits(probe.gpus()[0]):
+        pytest.skip("needs a larger GPU")
+    monkeypatch.setattr(spare_judge, "_KEPT_S", 600)  # Other tests may hold the GPU meanwhile.
+    monkeypatch.setattr(spare_judge, "_spares", {})
+    first = grade(HONEST, "gpu")
+    (spare,) = spare_judge._spares.values()
+    judge = spare.judge
+    second = grade(HONEST, "gpu")
+    assert [each.judge for each in spare_judge._spares.values()] == [judge]
+    assert (second.verdict, second.review) == ("pass", ())
+    assert abs(second.score - first.score) < 1.5
+    liar = grade(submission("claims_less_time", CLAIMED_SHARE=0.33), "gpu")
+    assert "contradict" in " ".join(liar.review)
 
 
 def grade_in_pinned_memory(text):

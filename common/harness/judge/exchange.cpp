@@ -1,6 +1,9 @@
 #include "harness/judge/exchange.h"
 
 #include <sys/random.h>
+#include <unistd.h>
+
+#include <utility>
 
 #include "harness/device/stopwatch.h"
 
@@ -31,13 +34,12 @@ uint64_t secret_key() {
 
 }  // namespace
 
-Exchange::Exchange(int runner_socket, int shared_memory, Place place)
-    : runner_(runner_socket), mapping_(shared_memory), place_(place), secret_(secret_key()) {}
+Exchange::Exchange(Place place) : place_(place), secret_(secret_key()) {}
 
 Record Exchange::ask(const Record& request, double limit_ms) {
   try {
-    runner_.send(request);
-    Record reply = runner_.receive(limit_ms);
+    runner_.value().send(request);
+    Record reply = runner_.value().receive(limit_ms);
     if (reply.kind() == "done") return last_reply_ = reply;
     constexpr size_t longest_message = 500;
     const std::vector<std::string> ways{"launch", "fault", "harness"};
@@ -52,8 +54,10 @@ Record Exchange::ask(const Record& request, double limit_ms) {
   }
 }
 
-void Exchange::open(bool try_ipc) {
-  runner_.never_wait_to_send();  // a runner could answer without ever reading
+void Exchange::open(int runner_socket, int shared_memory, bool try_ipc) {
+  descriptors_ = {runner_socket, shared_memory};
+  mapping_.emplace(shared_memory);
+  runner_.emplace(runner_socket).never_wait_to_send();  // a runner could answer without ever reading
   ask(Record("hello"), start_limit_ms);
   if (!try_ipc || place_ != Place::device) return;
   ipc_ = true;
@@ -69,6 +73,17 @@ void Exchange::open(bool try_ipc) {
 #if WG_GPU
   cudaGetLastError();
 #endif
+}
+
+void Exchange::close() {
+  pin_.reset();
+  mapping_.reset();
+  runner_.reset();
+  for (const int descriptor : std::exchange(descriptors_, {})) ::close(descriptor);
+  arena_.reset();
+  outgrown_arena_.reset();
+  arena_bytes_ = host_bytes_ = 0;
+  ipc_ = false;
 }
 
 void Exchange::share_gpu_memory([[maybe_unused]] size_t bytes, [[maybe_unused]] Record& request) {
@@ -90,7 +105,7 @@ void Exchange::share_gpu_memory([[maybe_unused]] size_t bytes, [[maybe_unused]] 
 void Exchange::share_host_memory(size_t bytes) {
   if (bytes <= host_bytes_) return;
   pin_.reset();
-  host_ = mapping_.reach(bytes);
+  host_ = mapping_.value().reach(bytes);
   host_bytes_ = bytes;
   // Only for speed. Without IPC, whole cases pass through here, which are too large to pin.
   if (ipc_) pin_ = pin(host_, bytes);

@@ -1,6 +1,8 @@
 // The judge's side of a call: it sends a problem's buffers to the runner and takes them back.
 #pragma once
 
+#include <optional>
+
 #include "harness/device/pinning.h"
 #include "harness/judge/host_transfer.h"
 #include "harness/protocol/channel.h"
@@ -26,10 +28,13 @@ class Exchange {
   // The GPU memory that is shared is never smaller, so that copies can be timed in it.
   static constexpr size_t least_arena_bytes = size_t{512} << 20;
 
-  Exchange(int runner_socket, int shared_memory, Place place);
+  explicit Exchange(Place place);
 
-  // Waits for the runner to start, and shares GPU memory with it if `try_ipc` and that works.
-  void open(bool try_ipc);
+  // Takes over both descriptors. Waits for the runner to start, and shares GPU memory with it if
+  // `try_ipc` and that works.
+  void open(int runner_socket, int shared_memory, bool try_ipc);
+  // Once the runner has gone. Nothing that it could write to is kept for the next.
+  void close();
   bool uses_ipc() const { return ipc_; }
   char* arena() const { return arena_.get(); }
 
@@ -58,9 +63,10 @@ class Exchange {
   }
   std::vector<HostTransfer> host_transfers(Problem& problem);
 
-  Channel runner_;
+  std::vector<int> descriptors_;
+  std::optional<Channel> runner_;
   Record last_reply_;
-  Mapping mapping_;
+  std::optional<Mapping> mapping_;
   Place place_;
   bool ipc_ = false;
   char* host_ = nullptr;

@@ -3,11 +3,15 @@
 #include <fstream>
 #include <utility>
 
+#include "harness/device/wall_clock.h"
 #include "harness/judge/diagnose.h"
 #include "harness/judge/mutation.h"
 
 namespace wg {
 namespace {
+
+// A GPU's temperature and its host's load drift, so a later runner gets a calibration of its own.
+constexpr double calibration_life_ms = 30'000;
 
 std::string joined(const std::vector<std::string>& names) {
   std::string text;
@@ -38,22 +42,16 @@ CaseRequest::CaseRequest(const Record& fields)
   }
 }
 
-Judge::Judge(Channel& grader, int runner_socket, int shared_memory, Place place)
-    : grader_(grader), exchange_(runner_socket, shared_memory, place), pool_(place) {}
+Judge::Judge(Channel& grader, Place place) : grader_(grader), exchange_(place), pool_(place) {}
 
 Record Judge::serve(const Record& request) {
   if (request.kind() == "open") return open(request);
   if (request.kind() == "watch") {
     return Record(timer().gpu_is_busy(request.real("ms")) ? "busy" : "ready");
   }
-  if (request.kind() == "calibrate" && !loaded_) {
-    timer().calibrate(pool_);
-    return Record("ready");
-  }
-  if (request.kind() == "yardstick" && !loaded_) {
-    pose_problem(CaseRequest(request), 0);
-    return Record("ready").set("yardstick_ms", timer().calibrate(problem()));
-  }
+  if (request.kind() == "close") return close();
+  if (request.kind() == "calibrate" && !loaded_) return calibrate();
+  if (request.kind() == "yardstick" && !loaded_) return time_yardstick(CaseRequest(request));
   if (request.kind() == "dump") return dump(CaseRequest(request));
   if (request.kind() == "mutate") return try_wrong_outputs(CaseRequest(request));
   if (request.kind() == "case") return decide(CaseRequest(request));
@@ -66,8 +64,12 @@ CaseTimer& Judge::timer() const {
 }
 
 Record Judge::open(const Record& request) {
-  if (make_case_timer != nullptr) timer_ = make_case_timer(*this, exchange_, pool_.place());
-  if (pool_.place() == Place::device) {
+  const auto [runner_socket, shared_memory] = grader_.receive_descriptors();
+  const bool is_first_runner = !timer_;
+  if (is_first_runner && make_case_timer != nullptr) {
+    timer_ = make_case_timer(*this, exchange_, pool_.place());
+  }
+  if (is_first_runner && pool_.place() == Place::device) {
     // Vendor libraries take a while to start. Let them, while the student's file is compiled.
     if (request.has("parameters")) {
       pose_problem(CaseRequest(request), 0);
@@ -75,9 +77,36 @@ Record Judge::open(const Record& request) {
     }
     finish(Place::device);
   }
-  exchange_.open(request.has("ipc"));
+  exchange_.open(runner_socket, shared_memory, request.has("ipc"));
   if (exchange_.uses_ipc()) pool_.keep_one_copy();
-  return Record("ready").set("ipc", exchange_.uses_ipc() ? 1 : 0);
+  const bool is_calibrated = calibration_ && calibration_->uses_ipc == exchange_.uses_ipc() &&
+                             wall_ms() - calibration_->made_at_ms < calibration_life_ms;
+  return Record("ready").set("calibrated", is_calibrated ? 1 : 0);
+}
+
+Record Judge::close() {
+  problem_.reset();
+  pool_ = Pool(pool_.place());
+  exchange_.close();
+  loaded_ = false;
+  if (calibration_) calibration_->is_inherited = true;
+  return Record("ready");
+}
+
+Record Judge::calibrate() {
+  timer().calibrate(pool_);
+  calibration_ = {wall_ms(), exchange_.uses_ipc(), {}};
+  return Record("ready");
+}
+
+Record Judge::time_yardstick(const CaseRequest& request) {
+  pose_problem(request, 0);
+  const std::string key = request.parameters.line() + encode_slots(problem().slots());
+  Calibration& known = calibration_.value();
+  if (!known.is_inherited || known.yardstick_ms.count(key) == 0) {
+    known.yardstick_ms[key] = timer().calibrate(problem());
+  }
+  return Record("ready").set("yardstick_ms", known.yardstick_ms.at(key));
 }
 
 void Judge::pose_problem(const CaseRequest& request, int repetition) {

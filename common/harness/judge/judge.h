@@ -1,6 +1,7 @@
 // The judge holds no student code. It owns the seed and the answers, and decides each case.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "harness/judge/compare.h"
@@ -22,7 +23,7 @@ struct CaseRequest {
 
 class Judge {
  public:
-  Judge(Channel& grader, int runner_socket, int shared_memory, Place place);
+  Judge(Channel& grader, Place place);
 
   // Handles one request. Details are sent as they arise; the record returned closes the answer.
   Record serve(const Record& request);
@@ -36,6 +37,9 @@ class Judge {
 
  private:
   Record open(const Record& request);
+  Record close();
+  Record calibrate();
+  Record time_yardstick(const CaseRequest& request);
   Record decide(const CaseRequest& request);
   Record dump(const CaseRequest& request);
   Record try_wrong_outputs(const CaseRequest& request);
@@ -51,6 +55,15 @@ class Judge {
   std::optional<Problem> problem_;
   bool loaded_ = false;
   std::unique_ptr<CaseTimer> timer_;
+
+  struct Calibration {
+    double made_at_ms;
+    bool uses_ipc;
+    // By a problem's parameters and slots.
+    std::map<std::string, double> yardstick_ms;
+    bool is_inherited = false;
+  };
+  std::optional<Calibration> calibration_;
 };
 
 }  // namespace wg

@@ -1,4 +1,7 @@
-//   judge GRADER_SOCKET RUNNER_SOCKET SHARED_MEMORY host|device
+//   judge GRADER_SOCKET host|device
+//
+// An "open" request is followed by a runner's socket and the memory to share with it. After
+// "close", the judge can serve another runner.
 //
 // With "host" the judge never touches the GPU, so it costs no CUDA context.
 #include <sys/prctl.h>
@@ -11,8 +14,7 @@ namespace {
 
 [[noreturn]] void serve(char** argv) {
   Channel grader(std::stoi(argv[1]));
-  Judge judge(grader, std::stoi(argv[2]), std::stoi(argv[3]),
-              std::string(argv[4]) == "device" ? Place::device : Place::host);
+  Judge judge(grader, std::string(argv[2]) == "device" ? Place::device : Place::host);
   while (true) {
     const Record request = grader.receive();
     try {
@@ -30,7 +32,7 @@ namespace {
 }  // namespace wg
 
 int main(int argc, char** argv) {
-  if (argc != 5) return 2;
+  if (argc != 3) return 2;
   prctl(PR_SET_DUMPABLE, 0);  // Even a runner of the same user cannot read this process's memory.
   try {
     wg::serve(argv);

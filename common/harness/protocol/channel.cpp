@@ -4,10 +4,12 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
 #include <cmath>
+#include <cstring>
 
 namespace wg {
 
@@ -37,6 +39,23 @@ Record Channel::receive(double limit_ms) {
   const ssize_t bytes = recv(descriptor_, packet_.data(), packet_.size(), MSG_DONTWAIT);
   if (bytes <= 0) throw ChannelClosed();
   return Record::parse(std::string(packet_.data(), bytes));
+}
+
+std::array<int, 2> Channel::receive_descriptors() const {
+  std::array<int, 2> descriptors{};
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof descriptors)];
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control;
+  message.msg_controllen = sizeof control;
+  const bool has_arrived = TEMP_FAILURE_RETRY(recvmsg(descriptor_, &message, MSG_CMSG_CLOEXEC)) > 0;
+  const cmsghdr* const header = has_arrived ? CMSG_FIRSTHDR(&message) : nullptr;
+  if (header == nullptr || header->cmsg_len != CMSG_LEN(sizeof descriptors)) throw ChannelClosed();
+  std::memcpy(descriptors.data(), CMSG_DATA(header), sizeof descriptors);
+  return descriptors;
 }
 
 }  // namespace wg

@@ -2,6 +2,8 @@
 // never on stdout, which belongs to the student.
 #pragma once
 
+#include <array>
+
 #include "harness/protocol/record.h"
 
 namespace wg {
@@ -23,6 +25,8 @@ class Channel {
   void never_wait_to_send() const;
   // Waits for ever if `limit_ms` is negative.
   Record receive(double limit_ms = -1);
+  // From a packet of their own. The caller must close them.
+  std::array<int, 2> receive_descriptors() const;
 
  private:
   int descriptor_;

@@ -19,6 +19,8 @@ WARNINGS = ("-Wall", "-Wextra")
 KEEP_ROUNDINGS = "-fno-tree-slp-vectorize"
 # Without this, g++ 13 at -O3 can put a launch's argument in a stack slot that is still in use.
 SEPARATE_STACK_SLOTS = "-fstack-reuse=none"
+# A compiler's heap then grows in huge pages, which saves nvcc up to a tenth of its time.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"}
 # Of common/harness. No CUDA build includes its headers.
 OPENCL_FOLDER = "opencl"
 CORES = len(os.sched_getaffinity(0))

@@ -242,9 +242,11 @@ def run(
         return process.wait()
 
 
-def run_trusted(command: Command, *, cwd: Path | None = None) -> str:
+def run_trusted(
+    command: Command, *, cwd: Path | None = None, env: Mapping[str, str] | None = None
+) -> str:
     """Run a command of our own and return its output. Its failure is a fault of the grader."""
-    done = run(command, cwd=cwd)
+    done = run(command, cwd=cwd, env=env)
     if not done.ok:
         line = " ".join(map(str, command))
         raise GraderFault(

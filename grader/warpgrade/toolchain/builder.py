@@ -112,9 +112,9 @@ class Builder(ABC):
             command = [*self.harness_command(source), "-DWG_JUDGE=1", "-c"]
 
             def build(folder: Path) -> None:
-                includes = compiler.include_flags()
+                files = [*compiler.include_flags(), source, "-o", folder / "unit.o"]
                 try:
-                    run_trusted([*command, *includes, source, "-o", folder / "unit.o"])
+                    run_trusted([*command, *files], env=compiler.HUGE_PAGES)
                 except GraderFault as fault:
                     if assignment and source == assignment.main:
                         raise frozen_main_fault(source, str(fault).partition("\n")[2]) from fault

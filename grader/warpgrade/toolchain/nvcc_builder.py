@@ -127,7 +127,7 @@ class NativeBuilder(Builder):
             return run(
                 [*nvcc, *flags, *options, unit.source.name],
                 cwd=unit.source.parent,
-                env={"TMPDIR": str(jail.scratch)} if jail else None,
+                env=compiler.HUGE_PAGES | ({"TMPDIR": str(jail.scratch)} if jail else {}),
                 jail=jail,
                 limits=limits.COMPILE if jail else UNLIMITED,
             )

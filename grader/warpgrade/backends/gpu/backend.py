@@ -150,7 +150,7 @@ class GpuBackend(Backend):
         with lock.shared(self.device), ThreadPoolExecutor() as pool:
             if built.done() and built.exception():
                 return
-            times = _has_large_cases_left(state) and not built.done()
+            times = _needs_timing_judge(timing)
             starting = [pool.submit(each.start) for each in ([timing] * times + [small])]
             checks.warm_up()
             for each in starting:
@@ -196,7 +196,11 @@ class GpuBackend(Backend):
             state.progress("Waiting for the GPU")
             with lock.alone(self.device):
                 timing.run(cases)
-                timing.end()  # Destroying its contexts would disturb the next grading's times.
+                # Destroying contexts would disturb the next grading's times.
+                if state.is_own_file:
+                    timing.end()
+                else:
+                    timing.end_and_keep_judge()
         timing.end()
 
 
@@ -211,11 +215,13 @@ def _finish_small_cases(
     small.refuse_vendor_libraries()
     host_answers.check(small, replies, build.symbols, 2 * limits.GPU_CALL_S)
     small.end()
-    if _has_large_cases_left(small.state):
+    if _needs_timing_judge(timing):
         timing.ready()
     small.state.progress("Looking for races and bad accesses")
     checks.finish_sanitizers()
 
 
-def _has_large_cases_left(state: GradingState) -> bool:
-    return any(not case.is_small and case.group not in state.failed for case in state.cases)
+def _needs_timing_judge(timing: TimingExecutor) -> bool:
+    state = timing.state
+    is_left = any(not case.is_small and case.group not in state.failed for case in state.cases)
+    return is_left and not timing.expects_spare_judge

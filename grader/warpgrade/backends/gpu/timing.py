@@ -1,11 +1,12 @@
 """Large and timed cases, which the judge draws and checks on the GPU."""
 
+import contextlib
 import itertools
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, replace
 
-from warpgrade.backends.gpu import health
+from warpgrade.backends.gpu import health, spare_judge
 from warpgrade.backends.gpu.probe import Device
 from warpgrade.backends.running.case_results import bare, timed
 from warpgrade.backends.running.executor import Executor
@@ -71,6 +72,21 @@ class TimingExecutor(Executor):
         self._pace: dict[str, tuple[Work, float]] = {}
         self._stopped: set[str] = set()
 
+    @property
+    def expects_spare_judge(self) -> bool:
+        """Then it should start only once it has the GPU alone."""
+        return bool(self._device and spare_judge.is_expected(self._device, self._make_config()))
+
+    def new_session(self, config: SessionConfig) -> Session:
+        return Session(config, spare_judge.take(self._device, config) if self._device else None)
+
+    def end_and_keep_judge(self) -> None:
+        device, session, config = self._device, self.session, self.config
+        if device and session and config and not self._obstacle and spare_judge.fits(device):
+            with contextlib.suppress(GraderFault):  # This grading needs nothing more of it.
+                spare_judge.keep(device, config, session.release_judge())
+        self.end()
+
     def open(self, session: Session) -> None:
         first = next((case for case in self.state.cases if case.is_timed), None)
         session.open(ipc=True, warm_up=CaseRequest(first, 0) if first else None)
@@ -125,8 +141,10 @@ class TimingExecutor(Executor):
 
     def measure_yardsticks(self, cases: Sequence[Case]) -> None:
         """Once for each session, before it loads the student's code."""
-        self.ready()
-        while self._uncalibrated(cases) and not self.wait_for_idle_gpu():
+        session = self.ready()
+        while self._uncalibrated(cases) and not self._obstacle:
+            if not session.has_earlier_calibration and self.wait_for_idle_gpu():
+                return
             started = time.monotonic()
             if trouble := self._calibrate(self._uncalibrated(cases)):
                 self._pause(trouble, time.monotonic() - started)
@@ -144,11 +162,13 @@ class TimingExecutor(Executor):
     def _calibrate(self, cases: Iterable[Case]) -> str | None:
         """Returns what was wrong with the machine meanwhile, if anything."""
         session, seed = self.ready(), self.state.seed
-        if not self.is_calibrated:
+        if not (self.is_calibrated or session.has_earlier_calibration):
             session.calibrate()
         times = {case: session.time_yardstick(CaseRequest(case, seed)) for case in cases}
         trouble = self._gpu_trouble()
-        self._yardstick_ms = {} if trouble else self._yardstick_ms | times
+        self._yardstick_ms |= times
+        if trouble:
+            self._yardstick_ms, session.has_earlier_calibration = {}, False
         return trouble
 
     def _run(self, case: Case, cases: Sequence[Case]) -> CaseResult:
@@ -192,7 +212,11 @@ class TimingExecutor(Executor):
             started = time.monotonic()
             reply = self.ask(CaseRequest(case, self.state.seed, limits.GPU_CALL_S, timing=timing))
             measurement = reply.measurement
-            if trouble := self._trouble(reply, effort):
+            is_doubted = measurement and measurement.belief in ("contradicted", "undecided")
+            if is_doubted and self.ready().has_earlier_calibration:
+                self.end()  # Nobody is blamed on the strength of another runner's calibration.
+                self.measure_yardsticks(cases)
+            elif trouble := self._trouble(reply, effort):
                 self._pause(trouble, time.monotonic() - started)
                 self.wait_for_idle_gpu()
                 self.measure_yardsticks(cases)

@@ -9,9 +9,10 @@ from typing import Self
 
 from warpgrade.backends.running.case_results import bare, compared
 from warpgrade.backends.running.explanations import describe_cuda_error, describe_exit
+from warpgrade.backends.running.judge import fault
 from warpgrade.backends.running.replies import CaseReply
 from warpgrade.backends.running.requests import CaseRequest
-from warpgrade.backends.running.session import Session, SessionConfig, fault
+from warpgrade.backends.running.session import Session, SessionConfig
 from warpgrade.backends.running.state import GradingState
 from warpgrade.model import limits
 from warpgrade.model.cases import Case
@@ -54,8 +55,11 @@ class Executor:
 
     def start(self) -> None:
         self.config = self._make_config()
-        self.session = Session(self.config)
+        self.session = self.new_session(self.config)
         self.open(self.session)
+
+    def new_session(self, config: SessionConfig) -> Session:
+        return Session(config)
 
     def open(self, session: Session) -> None:
         session.open()

@@ -1,20 +1,20 @@
-"""A judge and a runner, and the grader's connection to the judge."""
+"""A judge and a runner, and what the grader can ask of the two."""
 
 import contextlib
 import os
-import re
 import socket
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
 from warpgrade.backends.running import replies
+from warpgrade.backends.running.judge import Judge, Place, fault
 from warpgrade.backends.running.replies import CaseReply, Mutation, Record
 from warpgrade.backends.running.requests import CaseRequest
 from warpgrade.model import limits
-from warpgrade.model.errors import GraderFault, OutOfGpuMemory
+from warpgrade.model.errors import GraderFault
 from warpgrade.sandbox import memory_file
 from warpgrade.sandbox.jail import Jail
 from warpgrade.sandbox.memory_file import Log
@@ -22,12 +22,6 @@ from warpgrade.sandbox.process import Process
 
 # Sparse: only what a case touches takes memory.
 _SHARED_BYTES = 16 << 30
-_PACKET_BYTES = 1 << 20
-_DETAILS = ("mismatch", "picture", "row", "mutation")
-# The judge limits each call of the student's code. This ends a judge that is stuck itself.
-_JUDGE_PATIENCE_S = 900
-# What the CUDA runtime says, and the status that cuBLAS gives.
-_OUT_OF_MEMORY = re.compile(r"out of memory|cuBLAS: status 3")
 
 
 @dataclass(frozen=True)
@@ -38,8 +32,7 @@ class SessionConfig:
     runner: Path
     library: Path
     jail: Jail
-    # Where the judge draws inputs and checks outputs.
-    place: Literal["host", "device"] = "host"
+    place: Place = "host"
     # See DeviceBuffers::Mode in the runner.
     memory: Literal["mirrored", "separate"] = "mirrored"
     env: Mapping[str, str] = field(default_factory=dict)
@@ -48,21 +41,21 @@ class SessionConfig:
     descriptors: tuple[int, ...] = ()
 
 
-def fault(message: str) -> GraderFault:
-    """For a failure of the harness, in the judge or in the runner."""
-    return (OutOfGpuMemory if _OUT_OF_MEMORY.search(message) else GraderFault)(message)
-
-
 class Session:
-    def __init__(self, config: SessionConfig) -> None:
-        with contextlib.ExitStack() as passed_on, contextlib.ExitStack() as kept:
-            self._socket, judge_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            kept.enter_context(self._socket)
-            self._socket.settimeout(_JUDGE_PATIENCE_S)
-            ends = (judge_end, *socket.socketpair(type=socket.SOCK_SEQPACKET))
-            to_grader, to_runner, to_judge = (passed_on.enter_context(e).fileno() for e in ends)
+    def __init__(self, config: SessionConfig, judge: Judge | None = None) -> None:
+        """It takes over `judge`, or else starts one."""
+        # Whether the judge's clocks are calibrated already, from its time with an earlier runner.
+        self.has_earlier_calibration = False
+        with contextlib.ExitStack() as kept:
+            self._judge: Judge | None = judge or Judge(config.judge, config.place, config.env)
+            kept.callback(self._stop_judge)
+            # Until the judge has them.
+            self._ends = kept.enter_context(contextlib.ExitStack())
+            pair = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            to_runner, to_judge = (self._ends.enter_context(each).fileno() for each in pair)
             memory = memory_file.create("case", _SHARED_BYTES)
-            passed_on.callback(os.close, memory)
+            self._ends.callback(os.close, memory)
+            self._judges_descriptors = (to_runner, memory)
             scratch = Path(tempfile.mkdtemp(dir=config.jail.scratch))
             runner = (config.runner, to_judge, memory, config.library, config.memory)
             log = [config.log.descriptor] if config.log else []
@@ -75,9 +68,7 @@ class Session:
                     pass_fds=[to_judge, memory, *log, *config.descriptors],
                 )
             )
-            judge_fds = [to_grader, to_runner, memory]
-            judge = [str(config.judge), *map(str, judge_fds), config.place]
-            self._judge = kept.enter_context(Process(judge, env=config.env, pass_fds=judge_fds))
+            pair[1].close()
             self._kept = kept.pop_all()
 
     def __enter__(self) -> Self:
@@ -87,15 +78,29 @@ class Session:
         self._kept.close()
 
     def cpu_seconds(self) -> float:
-        return self.runner.cpu_seconds() + self._judge.cpu_seconds()
+        return self.runner.cpu_seconds() + (self._judge.process.cpu_seconds() if self._judge else 0)
 
     def hang_up(self) -> None:
-        """Makes the judge exit, and after it the runner, in good order."""
-        self._socket.shutdown(socket.SHUT_RDWR)
+        if self._judge:
+            self._judge.hang_up()
 
     def open(self, *, ipc: bool = False, warm_up: CaseRequest | None = None) -> None:
         """Waits for both processes. Posing `warm_up` makes the vendor's library start meanwhile."""
-        self._ask("open", {**({"ipc": 1} if ipc else {}), **(warm_up.fields() if warm_up else {})})
+        fields = {**({"ipc": 1} if ipc else {}), **(warm_up.fields() if warm_up else {})}
+        try:
+            with self._ends:
+                reply, _ = self._ask("open", fields, self._judges_descriptors)
+        except GraderFault as failure:
+            raise fault(f"{failure}\n{self.runner.stop().output}".strip()) from failure
+        self.has_earlier_calibration = bool(reply.number("calibrated"))
+
+    def release_judge(self) -> Judge:
+        """Ends the runner. The caller gets the judge, which has dropped all that the two shared."""
+        self.runner.stop()
+        self._ask("close", {})
+        judge, self._judge = self._judge, None
+        assert judge
+        return judge
 
     def run(self, request: CaseRequest) -> CaseReply:
         return replies.case_reply(*self._ask("case", request.fields()))
@@ -118,19 +123,12 @@ class Session:
         """Writes a case's buffers and answers to files. Returns what the runner would be told."""
         return self._ask("dump", {**request.fields(), "folder": folder})[0].fields
 
-    def _ask(self, kind: str, fields: Mapping[str, object]) -> tuple[Record, list[Record]]:
-        """The record that closes the answer, and those that came before it."""
-        details = []
-        try:
-            request = Record(kind, {key: str(value) for key, value in fields.items()})
-            self._socket.send(request.line().encode())
-            while (record := Record.parse(self._socket.recv(_PACKET_BYTES))).kind in _DETAILS:
-                details.append(record)
-        except OSError as error:
-            raise GraderFault(f"The judge does not answer: {error}.") from error
-        if record.kind == "fault":
-            said = self.runner.stop().output if kind == "open" else ""
-            raise fault(f"The judge failed: {record.fields['message']}.\n{said}".strip())
-        if not record.kind:
-            raise GraderFault(f"The judge stopped. {self._judge.wait(1).output}".strip())
-        return record, details
+    def _ask(
+        self, kind: str, fields: Mapping[str, object], descriptors: Sequence[int] = ()
+    ) -> tuple[Record, list[Record]]:
+        assert self._judge
+        return self._judge.ask(kind, fields, descriptors)
+
+    def _stop_judge(self) -> None:
+        if self._judge:
+            self._judge.stop()
