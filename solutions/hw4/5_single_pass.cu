@@ -45,22 +45,29 @@
 namespace {
 
 Plan plan;
+Tables* tables;  // the address of device_tables
 int sms;
 
-// The kernels, indexed by the pass and then by whether it needs clusters.
-void (*const kernels[2][2])(PassArguments, Pass) = {{one_pass<0, false>, one_pass<0, true>},
-                                                    {one_pass<1, false>, one_pass<1, true>}};
+// Chooses the kernel for a pass of the plan.
+template <int pass_index>
+auto kernel_for() {
+  const bool clustered = plan.pass[pass_index].cluster_bits > 0;
+  if (plan.keeps_in_l2) {
+    return clustered ? one_pass<pass_index, true, true> : one_pass<pass_index, false, true>;
+  }
+  return clustered ? one_pass<pass_index, true, false> : one_pass<pass_index, false, false>;
+}
 
 // The shared memory for a block's 2^bits points, and for the mbarrier of the cluster's exchange.
 constexpr int shared_bytes(int bits) {
   return (point_bytes << bits) + sizeof(uint64_t);
 }
 
-void launch(int pass_index, const PassArguments& args) {
+template <int pass_index>
+void launch(const PassArguments& args) {
   const Pass& pass = plan.pass[pass_index];
   const int bits = pass.tile_bits - pass.cluster_bits;
   const unsigned tiles = ((args.points - 1) >> pass.tile_bits) + 1;
-  const bool clustered = pass.cluster_bits > 0;
   cudaLaunchAttribute attributes[2]{};
   attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
   attributes[0].val.programmaticStreamSerializationAllowed = pass_index;
@@ -71,8 +78,8 @@ void launch(int pass_index, const PassArguments& args) {
   config.blockDim = 1 << (bits - radix_bits);
   config.dynamicSmemBytes = shared_bytes(bits);
   config.attrs = attributes;
-  config.numAttrs = clustered ? 2 : 1;
-  cudaLaunchKernelEx(&config, kernels[pass_index][clustered ? 1 : 0], args, pass);
+  config.numAttrs = pass.cluster_bits > 0 ? 2 : 1;
+  cudaLaunchKernelEx(&config, kernel_for<pass_index>(), args, tables, pass);
 }
 
 }  // namespace
@@ -80,15 +87,16 @@ void launch(int pass_index, const PassArguments& args) {
 void planFft(FftShape shape, double2* workspace) {
   plan = make_plan(shape);
   cudaMemcpyToSymbol(device_plan, &plan, sizeof plan);
+  cudaGetSymbolAddress(reinterpret_cast<void**>(&tables), device_tables);
   for (int pass_index = 0; pass_index < plan.passes; ++pass_index) {
     const Pass& pass = plan.pass[pass_index];
     fill_thread_table<<<1 << (pass.tile_bits - radix_bits), pass.rounds>>>(pass_index);
     if (pass_index == 1) fill_tile_table<<<1 << pass.outer_bits, pass.rounds>>>();
   }
   constexpr auto limit = cudaFuncAttributeMaxDynamicSharedMemorySize;
-  for (const auto& [on_blocks, on_clusters] : kernels) {
-    cudaFuncSetAttribute(on_blocks, limit, shared_bytes(block_bits));
-    cudaFuncSetAttribute(on_clusters, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+  for (const auto kernel : {kernel_for<0>(), kernel_for<1>()}) {
+    cudaFuncSetAttribute(kernel, limit, shared_bytes(block_bits));
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
   }
   if (!plan.fused) return;
   int device = 0;
@@ -103,14 +111,13 @@ void planFft(FftShape shape, double2* workspace) {
 void fftOutOfPlace(const double2* in, double2* out, FftShape shape, int sign, double2* workspace) {
   const int points = shape.points();
   const double imaginary_sign = -sign;
-  if (plan.passes == 1) return launch(0, {in, out, points, imaginary_sign, false});
+  if (plan.passes == 1) return launch<0>({in, out, points, imaginary_sign});
 
-  const bool keeps_in_l2 = points <= 1 << max_cached_bits;
-  const PassArguments first_pass{in, workspace, points, imaginary_sign, keeps_in_l2};
-  const PassArguments second_pass{workspace, out, points, imaginary_sign, keeps_in_l2};
+  const PassArguments first_pass{in, workspace, points, imaginary_sign};
+  const PassArguments second_pass{workspace, out, points, imaginary_sign};
   if (!plan.fused) {
-    launch(0, first_pass);
-    launch(1, second_pass);
+    launch<0>(first_pass);
+    launch<1>(second_pass);
     return;
   }
   auto* const progress = reinterpret_cast<Progress*>(workspace + points);

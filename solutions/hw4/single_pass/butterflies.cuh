@@ -49,12 +49,25 @@ __device__ void butterflies(Registers& values, const Round& round, const StageTw
   }
 }
 
-// Does all the rounds of a pass, and returns the thread's address in the output. Before round n,
-// points are exchanged by send(n, address) and then receive(n, address), which the kernel supplies.
-template <int pass_index, class Table, class Send, class Receive>
-__device__ __forceinline__ int do_rounds(const Pass& pass, Registers& values, const Table& table,
-                                         const TileTwiddles& tile, int thread, Send send,
-                                         Receive receive) {
+// What a thread needs from the tables for one round.
+struct RoundInputs {
+  RoundAddresses addresses;
+  double2 twiddle;  // the product of the thread's part and the tile's
+};
+
+template <int pass_index, class Table>
+__device__ RoundInputs look_up(const Table& table, const TileTwiddles& tile, int n, int thread) {
+  const double2 twiddle = table.twiddle[n][thread];
+  return {table.addresses[n][thread],
+          pass_index == 0 ? twiddle : multiply(twiddle, tile.twiddle[n])};
+}
+
+// Does all the rounds of a pass, and returns the thread's address in the output. The kernel
+// supplies three functions: inputs_of(n) gives the RoundInputs of round n, and send(n, address) and
+// then receive(n, address) exchange the points before it.
+template <int pass_index, class Inputs, class Send, class Receive>
+__device__ __forceinline__ int do_rounds(const Pass& pass, Registers& values, Inputs inputs_of,
+                                         Send send, Receive receive) {
   int to = 0;
   // The loop is unrolled, so that the plan's fields have fixed addresses in constant memory and can
   // serve directly as operands.
@@ -62,11 +75,9 @@ __device__ __forceinline__ int do_rounds(const Pass& pass, Registers& values, co
   for (int n = 0; n < max_rounds; ++n) {
     if (n > 0) send(n, to);
     // The twiddle factors are computed here, while the exchange is still in progress.
-    const RoundAddresses addresses = table.addresses[n][thread];
-    const double2 thread_twiddle = table.twiddle[n][thread];
+    const auto [addresses, twiddle] = inputs_of(n);
     StageTwiddles w;
-    find_twiddles(w, pass_index == 0 ? thread_twiddle : multiply(thread_twiddle, tile.twiddle[n]),
-                  pass.round[n].new_axis);
+    find_twiddles(w, twiddle, pass.round[n].new_axis);
     if (n > 0) receive(n, addresses.from);
     butterflies(values, pass.round[n], w, pass_index == 0 && n == 0);
     to = addresses.to;

@@ -123,8 +123,10 @@ class ComputeGroup {
       read_slots(values, pass.round[n], group_ * tile_bytes ^ address);
       if (n == pass.rounds - 1) fetch_next(step);
     };
-    const int address = do_rounds<pass_index>(pass, values, fused_memory().tables[pass_index],
-                                              task.twiddles, thread(), send, receive);
+    const auto inputs_of = [&, thread = thread()](int n) {
+      return look_up<pass_index>(fused_memory().tables[pass_index], task.twiddles, n, thread);
+    };
+    const int address = do_rounds<pass_index>(pass, values, inputs_of, send, receive);
 
     if (pass_index == 1) conjugate_if_inverse(values, args);
     const int to = task.origin.store ^ address;
@@ -150,10 +152,10 @@ __global__ void __launch_bounds__(fused_threads, 1)
   if (threadIdx.x < 2 * block_threads) {
     const int pass_index = threadIdx.x / block_threads;
     const int thread = threadIdx.x % block_threads;
+    const auto& table = device_tables.threads[pass_index];
     for (int n = 0; n < max_rounds; ++n) {
-      shared.tables[pass_index].addresses[n][thread] =
-          thread_tables[pass_index].addresses[n][thread];
-      shared.tables[pass_index].twiddle[n][thread] = thread_tables[pass_index].twiddle[n][thread];
+      shared.tables[pass_index].addresses[n][thread] = table.addresses[n][thread];
+      shared.tables[pass_index].twiddle[n][thread] = table.twiddle[n][thread];
     }
   }
   __syncthreads();

@@ -103,7 +103,8 @@ struct Pass {
 
 struct Plan {
   int passes;
-  bool fused;  // whether one kernel does both passes
+  bool fused;        // whether one kernel does both passes
+  bool keeps_in_l2;  // whether much of the workspace can stay in L2 between two separate passes
   Pass pass[2];
 };
 

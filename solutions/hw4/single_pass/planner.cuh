@@ -156,7 +156,8 @@ Plan make_plan(FftShape shape) {
     // The slowest axis goes first. That keeps the bits of x, which the coalesced loads need, out of
     // the first round.
     const Bits tile = tile_for(stages, input, run_bits, least);
-    return {1, false, {plan_pass(slowest_axis + stages, tile, input, spectrum, input, layouts)}};
+    const Pass pass = plan_pass(slowest_axis + stages, tile, input, spectrum, input, layouts);
+    return {1, false, false, {pass}};
   }
   // The early stages go in the first pass and the late ones in the second. Leave the second pass
   // two full rounds, or more if that lets a single block hold a tile of the first pass.
@@ -167,7 +168,8 @@ Plan make_plan(FftShape shape) {
   }
   const Bits late = stages - early;
   const bool is_large = count(stages) > max_fused_bits;
-  const int run = is_large && shape.points() > 1 << max_cached_bits ? long_run_bits : run_bits;
+  const bool keeps_in_l2 = shape.points() <= 1 << max_cached_bits;
+  const int run = is_large && !keeps_in_l2 ? long_run_bits : run_bits;
   const Bits early_tile = tile_for(early, input, run, least);
   const Bits late_tile = spectrum & tile_for(late, spectrum, run, least);
   // Choose the workspace's layout, in which each tile of the second pass is contiguous. The bits
@@ -179,6 +181,7 @@ Plan make_plan(FftShape shape) {
   // If the whole batch fits in L2, the second pass finds its input there even without fusion.
   Plan plan{2,
             !is_large && shape.points() > 1 << max_fused_bits,
+            keeps_in_l2,
             {plan_pass(early, early_tile, input, intermediate, input, layouts),
              plan_pass(late, late_tile, intermediate, spectrum, spectrum, layouts)}};
   if (plan.fused) {

@@ -9,11 +9,12 @@ namespace {
 __constant__ Plan device_plan;
 
 // Tiles are numbered through the whole batch: the low bits of `tile` select a tile within an array,
-// and the high bits select the array.
+// and the high bits select the array. The loop has a fixed length so that it can be unrolled. Bits
+// from `outer_bits` on toggle nothing.
 __host__ __device__ Origin origin_of(const Pass& pass, int tile) {
   const int array = tile >> pass.outer_bits << (pass.outer_bits + pass.tile_bits);
   Origin origin{array, array, 0};
-  for (int bit = 0; bit < pass.outer_bits; ++bit) {
+  for (int bit = 0; bit < max_outer_bits; ++bit) {
     const int set = -(tile >> bit & 1);
     origin.load ^= set & pass.outer[bit].load;
     origin.store ^= set & pass.outer[bit].store;
@@ -41,8 +42,16 @@ struct TileTwiddles {
   double2 twiddle[max_rounds];
 };
 
-__device__ ThreadTable<1 << (max_tile_bits - radix_bits)> thread_tables[2];
-__device__ TileTwiddles tile_table[1 << max_outer_bits];
+struct Tables {
+  ThreadTable<1 << (max_tile_bits - radix_bits)> threads[2];  // for each pass
+  TileTwiddles tiles[1 << max_outer_bits];                    // for the second pass
+
+  __device__ const TileTwiddles& twiddles_of_tile(const Pass& pass, int tile) const {
+    return tiles[tile & ((1 << pass.outer_bits) - 1)];
+  }
+};
+
+__device__ Tables device_tables;
 
 __device__ double2 twiddle_at(const Round& round, int spectrum) {
   double2 twiddle;
@@ -58,20 +67,16 @@ __global__ void fill_thread_table(int pass_index) {
   const int n = threadIdx.x;
   const AddressMap& from = n == 0 ? pass.load : pass.round[n].read;
   const AddressMap& to = n == pass.rounds - 1 ? pass.store : pass.round[n + 1].write;
-  thread_tables[pass_index].addresses[n][thread] = {from.of_thread(thread), to.of_thread(thread)};
-  thread_tables[pass_index].twiddle[n][thread] =
-      twiddle_at(pass.round[n], pass.round[n].spectrum(thread));
+  auto& table = device_tables.threads[pass_index];
+  table.addresses[n][thread] = {from.of_thread(thread), to.of_thread(thread)};
+  table.twiddle[n][thread] = twiddle_at(pass.round[n], pass.round[n].spectrum(thread));
 }
 
 __global__ void fill_tile_table() {
   const Pass& pass = device_plan.pass[1];
   const int tile = blockIdx.x;
   const int n = threadIdx.x;
-  tile_table[tile].twiddle[n] = twiddle_at(pass.round[n], origin_of(pass, tile).spectrum);
-}
-
-__device__ const TileTwiddles& twiddles_of_tile(const Pass& pass, int tile) {
-  return tile_table[tile & ((1 << pass.outer_bits) - 1)];
+  device_tables.tiles[tile].twiddle[n] = twiddle_at(pass.round[n], origin_of(pass, tile).spectrum);
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ class Scheduler {
     if (work_ == Work::first_pass) task.origin = origin_of(device_plan.pass[0], tile_);
     if (work_ != Work::second_pass) return;
     task.origin = origin_of(device_plan.pass[1], tile_);
-    task.twiddles = twiddles_of_tile(device_plan.pass[1], tile_);
+    task.twiddles = device_tables.twiddles_of_tile(device_plan.pass[1], tile_);
     // A second-pass tile needs all the first-pass tiles of its array. One of those may be this
     // group's current task, so the group gets an idle step instead of being blocked.
     waiting_ = finished_tiles(progress_, tile_).load(cuda::memory_order_acquire) < array_tiles();
