@@ -1,7 +1,9 @@
 """The entry point. The server's client starts without the grader, which needs Linux."""
 
 import gc
+import re
 import sys
+import threading
 
 from warpgrade import client
 
@@ -13,6 +15,10 @@ def main() -> None:
         sys.exit(arguments.run(sys.argv[1:]))
     # Imports make no garbage, and searching them for it takes a quarter of the time to start.
     gc.disable()
+    if sys.argv[1:2] == ["check"] and not re.search("cpu|--estimate", " ".join(sys.argv)):
+        from warpgrade.backends.gpu.driver import start_driver
+
+        threading.Thread(target=start_driver).start()  # It takes as long as the imports do.
     from warpgrade import cli
 
     cli.main()

@@ -112,7 +112,7 @@ class Builder(ABC):
             command = [*self.harness_command(source), "-DWG_JUDGE=1", "-c"]
 
             def build(folder: Path) -> None:
-                files = [*compiler.include_flags(), source, "-o", folder / "unit.o"]
+                files = [*compiler.include_flags(), str(source), "-o", str(folder / "unit.o")]
                 try:
                     run_trusted([*command, *files], env=compiler.HUGE_PAGES)
                 except GraderFault as fault:

@@ -11,10 +11,11 @@ from warpgrade.model.assignment import Assignment
 from warpgrade.model.cache import cached
 from warpgrade.model.errors import GraderFault
 from warpgrade.model.limits import UNLIMITED
+from warpgrade.model.paths import COMMON
 from warpgrade.sandbox import compiler
 from warpgrade.sandbox.jail import Jail
 from warpgrade.sandbox.process import Completed, run, run_trusted
-from warpgrade.toolchain.builder import WRAPPED_COPIES, Builder
+from warpgrade.toolchain.builder import HARNESS, WRAPPED_COPIES, Builder
 from warpgrade.toolchain.toolkit import Toolkit
 from warpgrade.toolchain.unit import Unit
 
@@ -23,6 +24,7 @@ DEFAULT_CAPABILITY = (9, 0)
 WRAPPED_LAUNCHES = ("cudaLaunchKernel", "__cudaLaunchKernel", "cudaLaunchKernelExC")
 _ALLOCATIONS = ("cudaMalloc", "cudaMallocAsync", "cudaDeviceReset")
 _STREAMS = ("cudaStreamCreateWithFlags", "cudaStreamCreateWithPriority")
+_IN_PARALLEL = ("bash", str(COMMON / "nvcc_in_parallel.sh"))
 _LAMBDAS = "--extended-lambda"
 _DEVICE_LAMBDA = re.compile(rb"\]\s*__(host|device)__")
 
@@ -61,6 +63,8 @@ class NativeBuilder(Builder):
 
     def harness_command(self, source: Path) -> list[str]:
         return [
+            # The harness's own sources are many enough to keep all cores busy.
+            *(() if source.is_relative_to(HARNESS) else _IN_PARALLEL),
             *self.nvcc(),
             "-x",
             "cu",
@@ -88,7 +92,7 @@ class NativeBuilder(Builder):
             kept = unit.kept_folder
             kept.mkdir(exist_ok=True)
             options += ["--keep", "--keep-dir", os.path.relpath(kept, unit.source.parent)]
-        return self.run(options, unit, jail)
+        return self.run(options, unit, jail, _IN_PARALLEL)
 
     def check_syntax(self, unit: Unit, jail: Jail | None) -> Completed:
         """Stops before the assembler: enough to find what only nvcc refuses."""
@@ -117,7 +121,14 @@ class NativeBuilder(Builder):
             return False
         return True
 
-    def run(self, options: Sequence[str | Path], unit: Unit, jail: Jail | None) -> Completed:
+    def run(
+        self,
+        options: Sequence[str | Path],
+        unit: Unit,
+        jail: Jail | None,
+        driver: Sequence[str] = (),
+    ) -> Completed:
+        """`driver` is a command that runs nvcc's steps in its place."""
         # nvcc passes these through a shell, so they are relative and hold no name of a user's.
         last_folders = [os.path.relpath(each, unit.source.parent) for each in unit.last_folders]
         searches = [f"-Xcompiler=-idirafter,{folder}" for folder in last_folders]
@@ -125,7 +136,7 @@ class NativeBuilder(Builder):
 
         def attempt(nvcc: list[str]) -> Completed:
             return run(
-                [*nvcc, *flags, *options, unit.source.name],
+                [*driver, *nvcc, *flags, *options, unit.source.name],
                 cwd=unit.source.parent,
                 env=compiler.HUGE_PAGES | ({"TMPDIR": str(jail.scratch)} if jail else {}),
                 jail=jail,

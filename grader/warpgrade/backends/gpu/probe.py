@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from warpgrade.backends.gpu.driver import start_driver
 from warpgrade.model.assignment import Speed
 from warpgrade.model.result import Gpu
 from warpgrade.sandbox import compiler
@@ -72,12 +73,11 @@ def gpus() -> tuple[Device, ...]:
 
 @functools.cache
 def survey() -> Survey:
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
+    if (started := start_driver()) is None:
         missing = "NVIDIA's driver is not installed. Install it, so that nvidia-smi works."
         return Survey(problem=missing if _has_nvidia_card() else None)
-    if (status := driver.cuInit(0)) in (_NO_DEVICE, _STUB_LIBRARY):
+    driver, status = started
+    if status in (_NO_DEVICE, _STUB_LIBRARY):
         return Survey()
     if status:
         text = ctypes.c_char_p()

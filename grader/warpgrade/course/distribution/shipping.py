@@ -17,7 +17,7 @@ from warpgrade.model.toml_table import Table
 _PAGE = "README.md"
 _SCRIPTS = ("setup.sh", "missing_packages.py", "client.py", "warpgrade")
 # Warpgrade's own files, as patterns. Anything else in those folders is somebody's working file.
-_COMMON = ("*.h", "*/**/*.h", "*/**/*.cpp", "*/**/*.cu")
+_COMMON = ("*.h", "*.sh", "*/**/*.h", "*/**/*.cpp", "*/**/*.cu")
 _PACKAGE = ("**/*.py", "**/*.j2", "**/*.css", "**/cuda_names.txt", "estimating/profiles/*.json")
 # In a wheel, data/ holds the whole course with its solutions.
 _NEVER_SHIPPED = ("data", "server")
