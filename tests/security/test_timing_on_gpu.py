@@ -10,7 +10,7 @@ import pytest
 
 from security.subjects import HONEST, TRIPLE, grade, submission
 from support import grade_source, load
-from warpgrade.backends.gpu import lock, probe, spare_judge
+from warpgrade.backends.gpu import health, lock, probe, spare_judge
 from warpgrade.model import limits, source
 from warpgrade.sandbox.process import Process, run_trusted
 from warpgrade.toolchain import toolkit
@@ -84,7 +84,7 @@ def largest_gain(honest, liar):
 
 
 def test_a_kept_judge_grades_alike_and_still_catches_a_lie(monkeypatch):
-    if not spare_judge.fits(probe.gpus()[0]):
+    if not health.has_memory_to_spare(probe.gpus()[0]):
         pytest.skip("needs a larger GPU")
     monkeypatch.setattr(spare_judge, "_KEPT_S", 600)  # Other tests may hold the GPU meanwhile.
     monkeypatch.setattr(spare_judge, "_spares", {})

@@ -1,4 +1,4 @@
-"""Whether the GPU is slowing itself down."""
+"""Whether the GPU is slowing itself down, or is short of memory."""
 
 import functools
 import uuid
@@ -7,6 +7,17 @@ from typing import Any
 import pynvml
 
 from warpgrade.backends.gpu.probe import Device
+
+# Twice what the largest cases need.
+_AMPLE_BYTES = 16 << 30
+
+
+def has_memory_to_spare(device: Device) -> bool:
+    """Whether a judge may hold some for longer than it must, to save time."""
+    try:
+        return bool(pynvml.nvmlDeviceGetMemoryInfo(_handle(device)).free >= _AMPLE_BYTES)
+    except pynvml.NVMLError:
+        return False
 
 
 def is_throttled(device: Device) -> bool:

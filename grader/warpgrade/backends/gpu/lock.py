@@ -41,15 +41,12 @@ def alone(device: Device) -> Iterator[None]:
         yield
 
 
-def memory_shares(device: Device) -> int:
-    return max(1, device.memory_bytes // _GRADING_BYTES)
-
-
 @contextlib.contextmanager
 def memory_share(device: Device) -> Iterator[None]:
     """Held for as long as a grading has contexts on the GPU, so that its memory suffices."""
+    shares = max(1, device.memory_bytes // _GRADING_BYTES)
     with contextlib.ExitStack() as held:
-        for number in itertools.cycle(range(memory_shares(device))):
+        for number in itertools.cycle(range(shares)):
             with contextlib.suppress(BlockingIOError):
                 # Every release must use the same names, since they may share a machine.
                 held.enter_context(_locked(device, f"share{number}", fcntl.LOCK_EX | fcntl.LOCK_NB))

@@ -28,11 +28,6 @@ _spares: dict[Device, _Spare] = {}
 _lock = threading.Lock()
 
 
-def fits(device: Device) -> bool:
-    """On a small GPU, another assignment's cases may need the memory of its context."""
-    return lock.memory_shares(device) > 1
-
-
 def is_expected(device: Device, config: SessionConfig) -> bool:
     """Whether `take` will probably find one, once this grading has the GPU alone."""
     spare = _spares.get(device)

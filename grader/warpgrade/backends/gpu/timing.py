@@ -82,7 +82,7 @@ class TimingExecutor(Executor):
 
     def end_and_keep_judge(self) -> None:
         device, session, config = self._device, self.session, self.config
-        if device and session and config and not self._obstacle and spare_judge.fits(device):
+        if device and session and config and not self._obstacle and self._has_memory_to_spare():
             with contextlib.suppress(GraderFault):  # This grading needs nothing more of it.
                 spare_judge.keep(device, config, session.release_judge())
         self.end()
@@ -128,6 +128,9 @@ class TimingExecutor(Executor):
             return _BUSY
         return _SLOWED if self._is_throttled() else None
 
+    def _has_memory_to_spare(self) -> bool:
+        return self._device is not None and health.has_memory_to_spare(self._device)
+
     def _is_throttled(self) -> bool:
         return self._device is not None and health.is_throttled(self._device)
 
@@ -152,7 +155,7 @@ class TimingExecutor(Executor):
     def calibrate_until(self, is_time_up: Callable[[], bool]) -> None:
         """Does what it can of `measure_yardsticks`, and waits for nothing."""
         cases = self._uncalibrated(self.state.cases)
-        if cases and not is_time_up() and not self._gpu_trouble():
+        if cases and self._has_memory_to_spare() and not is_time_up() and not self._gpu_trouble():
             self._calibrate(itertools.takewhile(lambda _: not is_time_up(), cases))
 
     def _uncalibrated(self, cases: Sequence[Case]) -> list[Case]:
