@@ -6,10 +6,12 @@ import statistics
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from security.subjects import HONEST, TRIPLE, grade, submission
 from support import grade_source, load
+from warpgrade.backends.choosing import choose
 from warpgrade.backends.gpu import health, lock, probe, spare_judge
 from warpgrade.model import limits, source
 from warpgrade.sandbox.process import Process, run_trusted
@@ -87,16 +89,25 @@ def test_a_kept_judge_grades_alike_and_still_catches_a_lie(monkeypatch):
     if not health.has_memory_to_spare(probe.gpus()[0]):
         pytest.skip("needs a larger GPU")
     monkeypatch.setattr(spare_judge, "_KEPT_S", 600)  # Other tests may hold the GPU meanwhile.
-    monkeypatch.setattr(spare_judge, "_spares", {})
-    first = grade(HONEST, "gpu")
-    (spare,) = spare_judge._spares.values()
-    judge = spare.judge
-    second = grade(HONEST, "gpu")
-    assert [each.judge for each in spare_judge._spares.values()] == [judge]
+    liar = submission("claims_less_time", CLAIMED_SHARE=0.33)
+    results, judges = [], []
+    try:
+        for text in (HONEST, HONEST, liar):
+            results.append(grade(text, "gpu", is_one_of_many=True))
+            judges.append(judge_processes())
+    finally:
+        choose("gpu").release()
+    first, second, third = results
+    assert len(judges[0]) == 1
+    assert judges[1] == judges[0]
+    assert not judge_processes()
     assert (second.verdict, second.review) == ("pass", ())
     assert abs(second.score - first.score) < 1.5
-    liar = grade(submission("claims_less_time", CLAIMED_SHARE=0.33), "gpu")
-    assert "contradict" in " ".join(liar.review)
+    assert "contradict" in " ".join(third.review)
+
+
+def judge_processes():
+    return [each.pid for each in psutil.Process().children() if each.name() == "judge"]
 
 
 def grade_in_pinned_memory(text):

@@ -53,6 +53,9 @@ class Backend(ABC):
     def grade(self, build: BuildFolder, state: GradingState) -> None:
         """Builds the submission and puts it through the cases. Raises Rejected or GraderFault."""
 
+    def release(self) -> None:  # noqa: B027
+        """Ends whatever it has kept from one grading for the next."""
+
     @abstractmethod
     def prove_isolation(self, chosen: str | None) -> str:
         """The chosen method, else the strongest, once it has been proved to work here."""

@@ -38,6 +38,8 @@ class Options:
     fingerprints: bool = False
     # Whoever grades it wrote it, and so has no reason to cheat.
     is_own_file: bool = False
+    # More gradings follow, so the back end may keep what they can use, until its `release`.
+    is_one_of_many: bool = False
 
 
 def fresh_seed() -> int:
@@ -67,8 +69,10 @@ def _attempt(
     progress: Progress | None,
 ) -> Result:
     seed = fresh_seed() if options.seed is None else options.seed
-    cases, costs = _cases(assignment, options, backend), assignment.error_costs
-    state = GradingState(cases, seed, costs, progress, is_own_file=options.is_own_file)
+    state = GradingState(
+        _cases(assignment, options, backend), seed, assignment.error_costs, progress
+    )
+    state.is_own_file, state.is_one_of_many = options.is_own_file, options.is_one_of_many
     state.notes += filter(None, [backend.note])
     leaves_speed_open = assignment.has_timed_cases and not backend.measures_speed
     result = Result(

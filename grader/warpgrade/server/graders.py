@@ -67,6 +67,7 @@ class Here:
             seed_for(submission),
             tuple(submission.only),
             submission.offering.correctness_only,
+            is_one_of_many=True,
         )
         assignment = assignment_for(submission)
         backend = self.backend

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from warpgrade.backends.backend import Backend
-from warpgrade.backends.gpu import lock, queues, resources
+from warpgrade.backends.gpu import lock, queues, resources, spare_judge
 from warpgrade.backends.gpu.checks import GpuChecks
 from warpgrade.backends.gpu.probe import Device
 from warpgrade.backends.gpu.timing import TimingExecutor
@@ -62,6 +62,9 @@ class GpuBackend(Backend):
             else need in ("gpu", "nvcc", self.device.architecture)
             for need in needs
         )
+
+    def release(self) -> None:
+        spare_judge.stop(self.device)
 
     def prove_isolation(self, chosen: str | None) -> str:
         with lock.shared(self.device):  # Another grading may be timing on it.
@@ -197,10 +200,9 @@ class GpuBackend(Backend):
             with lock.alone(self.device):
                 timing.run(cases)
                 # Destroying contexts would disturb the next grading's times.
-                if state.is_own_file:
-                    timing.end()
-                else:
-                    timing.end_and_keep_judge()
+                if state.is_one_of_many:
+                    timing.keep_judge()
+                timing.end()
         timing.end()
 
 

@@ -47,17 +47,22 @@ def take(device: Device, config: SessionConfig) -> Judge | None:
 
 def keep(device: Device, config: SessionConfig, judge: Judge) -> None:
     """The caller has the GPU alone."""
-
-    def expire() -> None:
-        with lock.shared(device):  # Destroying a context would disturb another grading's times.
-            _stop(spare)
-
     if earlier := _spares.get(device):
         _stop(earlier)
-    spare = _Spare(_kind(config), time.monotonic(), judge, threading.Timer(_KEPT_S, expire))
-    spare.timer.daemon = True  # A judge exits by itself when the grader does.
-    spare.timer.start()
-    _spares[device] = spare
+    timer = threading.Timer(_KEPT_S, lambda: _stop_when_shared(device, spare))
+    spare = _spares[device] = _Spare(_kind(config), time.monotonic(), judge, timer)
+    timer.daemon = True  # A judge exits by itself when the grader does.
+    timer.start()
+
+
+def stop(device: Device) -> None:
+    if spare := _spares.pop(device, None):
+        _stop_when_shared(device, spare)
+
+
+def _stop_when_shared(device: Device, spare: _Spare) -> None:
+    with lock.shared(device):  # Destroying a context would disturb another grading's times.
+        _stop(spare)
 
 
 def _kind(config: SessionConfig) -> object:

@@ -80,12 +80,12 @@ class TimingExecutor(Executor):
     def new_session(self, config: SessionConfig) -> Session:
         return Session(config, spare_judge.take(self._device, config) if self._device else None)
 
-    def end_and_keep_judge(self) -> None:
+    def keep_judge(self) -> None:
+        """Ends the runner, and leaves the judge for the next grading if that can use it."""
         device, session, config = self._device, self.session, self.config
         if device and session and config and not self._obstacle and self._has_memory_to_spare():
             with contextlib.suppress(GraderFault):  # This grading needs nothing more of it.
                 spare_judge.keep(device, config, session.release_judge())
-        self.end()
 
     def open(self, session: Session) -> None:
         first = next((case for case in self.state.cases if case.is_timed), None)

@@ -28,12 +28,11 @@ class GradingState:
         seed: int,
         error_costs: Mapping[str, float],
         progress: Progress | None = None,
-        *,
-        is_own_file: bool = False,
     ) -> None:
         self.cases = cases
         self.seed = seed
-        self.is_own_file = is_own_file
+        # As in the options of grading/pipeline.py.
+        self.is_own_file = self.is_one_of_many = False
         self.progress = progress or (lambda _: None)
         self.results: dict[Case, CaseResult] = {}
         self.traffic: dict[Case, int] = {}

@@ -62,6 +62,8 @@ def _grade_on(
     finally:
         stopping.set()
         pool.shutdown(cancel_futures=True)
+        for backend in backends:
+            backend.release()
 
 
 def _grade(
@@ -73,6 +75,7 @@ def _grade(
         state.seed_for(code.sha256),
         correctness_only=state.correctness_only,
         fingerprints=True,
+        is_one_of_many=True,
     )
     try:
         result = pipeline.grade(batch.assignment, code, backend, options)
