@@ -1,4 +1,4 @@
-"""Where processes cannot share GPU memory, as on WSL, large cases travel through host memory."""
+"""Where processes cannot share GPU memory, large cases travel through host memory."""
 
 import pytest
 

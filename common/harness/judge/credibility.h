@@ -34,14 +34,16 @@ inline Estimate from_windows(const std::vector<double>& window_ms, double overhe
   return {shortest, tolerance_ms, median(window_ms) - shortest};
 }
 
-// The same without CUDA IPC, where the runner's copies are in the window, and are long and unsteady.
+// The same without CUDA IPC, where the runner's copies are in the window, and are long and
+// unsteady.
 inline Estimate from_windows_with_copies(const std::vector<double>& window_ms, double overhead_ms) {
   const double shortest = least(window_ms);
   return {shortest, 0.03 * std::max(shortest, 0.0) + 0.1 + 0.15 * overhead_ms, 0};
 }
 
-// For calls whose own times vary, as over PCIe or on a CPU, so that the shortest window says little.
-// `typical_ms` is to the windows what the claim is to the runner's times of the very same calls.
+// For calls whose own times vary, as over PCIe or on a CPU, so that the shortest window says
+// little. `typical_ms` is to the windows what the claim is to the runner's times of the very same
+// calls.
 inline Estimate from_paired_windows(double typical_ms, const std::vector<double>& window_ms,
                                     const std::vector<double>& runner_ms, double overhead_ms) {
   std::vector<double> excess_ms(window_ms.size());

@@ -57,7 +57,8 @@ Record Exchange::ask(const Record& request, double limit_ms) {
 void Exchange::open(int runner_socket, int shared_memory, bool try_ipc) {
   descriptors_ = {runner_socket, shared_memory};
   mapping_.emplace(shared_memory);
-  runner_.emplace(runner_socket).never_wait_to_send();  // a runner could answer without ever reading
+  runner_.emplace(runner_socket)
+      .never_wait_to_send();  // a runner could answer without ever reading
   ask(Record("hello"), start_limit_ms);
   if (!try_ipc || place_ != Place::device) return;
   ipc_ = true;
@@ -181,7 +182,8 @@ CallTimes Exchange::call(Problem& problem, const Record& go, double limit_ms) {
   for (HostTransfer& transfer : transfers) transfer.send();
   finish(place_);
   if (ipc_ && !transfers.empty()) {
-    // The GPU switches to the runner's context now. In the window, some calls would hide the switch.
+    // The GPU switches to the runner's context now. In the window, some calls would hide the
+    // switch.
     ask(Record("go").set("bare", 1).set("copy_bytes", 64).set("parts", 1), limit_ms);
   }
   // The inputs are secret before this window opens, and later writes are not seen. So all work

@@ -3,7 +3,7 @@
 //
 // A kernel may still reach that clock's readings, so a second clock must agree. On a CPU, kernels
 // are native code inside the runner, and that clock is the judge's window. On a GPU, the window is
-// nearly all transfers, and it is the runner's own wall clock around the commands.
+// nearly all transfers, and it is the runner's own wall clock: see Commands::host_span_ms.
 #include <map>
 
 #include "harness/judge/judge.h"
