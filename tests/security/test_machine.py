@@ -3,9 +3,11 @@
 import fcntl
 import json
 import os
+import time
 import uuid
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pynvml
 import pytest
@@ -54,6 +56,7 @@ class Scripted(timing.TimingExecutor):
         self.busy_watches = busy_watches
         self.asked = []
         self.has_earlier_calibration = False
+        self.judge = SimpleNamespace(calibration_period=(0, 0))
 
     def ready(self):
         return self
@@ -156,6 +159,17 @@ def test_an_earlier_runners_calibration_serves_until_it_would_blame_someone():
     before, after = " ".join(executor.asked).split(" end ")
     assert (before, after) == ("yardstick yardstick case case", "calibrate yardstick case")
     assert not executor.state.review
+
+
+@pytest.mark.parametrize("was_running", [True, False])
+def test_a_calibration_does_not_serve_code_that_could_have_slowed_it(was_running):
+    executor = Scripted(STEADY)
+    with executor.state.using_host():
+        during = time.monotonic()
+    start = during if was_running else time.monotonic() + 1
+    executor.has_earlier_calibration, executor.judge.calibration_period = True, (start, start + 1)
+    assert executor.times() == [1, 1]
+    assert ("calibrate" in executor.asked) == was_running
 
 
 def test_a_judge_serves_one_runner_after_another(tmp_path):

@@ -116,7 +116,7 @@ class GpuBackend(Backend):
         state.gpu = device.describe(build.assignment.speed)
         state.progress("Building the harness")
         with GpuChecks(state, build, self.builder) as checks, ThreadPoolExecutor() as pool:
-            built = pool.submit(self.build, build)
+            built = pool.submit(state.using_host()(self.build), build)
             checks.begin_emulator()
             self.builder.build_ahead(build.assignment, pool)
             plain = self.session_config(build)

@@ -113,7 +113,8 @@ class GpuChecks:
             self._state.notes.append(_NO_EMULATOR)
             return
         try:
-            checker.run()
+            with self._state.using_host():
+                checker.run()
         except Rejected:
             return
         except GraderFault as fault:

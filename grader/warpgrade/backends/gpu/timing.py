@@ -145,6 +145,9 @@ class TimingExecutor(Executor):
     def measure_yardsticks(self, cases: Sequence[Case]) -> None:
         """Once for each session, before it loads the student's code."""
         session = self.ready()
+        # This submission may have slowed the host then, in order to widen its own tolerance.
+        if self.state.used_host_between(*session.judge.calibration_period):
+            session.has_earlier_calibration = False
         while self._uncalibrated(cases) and not self._obstacle:
             if not session.has_earlier_calibration and self.wait_for_idle_gpu():
                 return

@@ -31,6 +31,8 @@ class Judge:
     """It serves one runner at a time."""
 
     def __init__(self, program: Path, place: Place, env: Mapping[str, str]) -> None:
+        # The start and the end of its last calibration, by time.monotonic.
+        self.calibration_period = (0.0, 0.0)
         self._socket, other_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with other_end, contextlib.ExitStack() as kept:
             kept.enter_context(self._socket).settimeout(_PATIENCE_S)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import socket
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -77,6 +78,11 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self._kept.close()
 
+    @property
+    def judge(self) -> Judge:
+        assert self._judge, "it has been released"
+        return self._judge
+
     def cpu_seconds(self) -> float:
         return self.runner.cpu_seconds() + (self._judge.process.cpu_seconds() if self._judge else 0)
 
@@ -98,8 +104,7 @@ class Session:
         """Ends the runner. The caller gets the judge, which has dropped all that the two shared."""
         self.runner.stop()
         self._ask("close", {})
-        judge, self._judge = self._judge, None
-        assert judge
+        judge, self._judge = self.judge, None
         return judge
 
     def run(self, request: CaseRequest) -> CaseReply:
@@ -110,11 +115,16 @@ class Session:
 
     def calibrate(self) -> None:
         """Measures what a call costs. No student code may have been loaded yet."""
+        started = time.monotonic()
         self._ask("calibrate", {})
+        self.judge.calibration_period = (started, time.monotonic())
 
     def time_yardstick(self, request: CaseRequest) -> float:
         """Also calibrates the judge's clocks for this case, so it must come before any `run`."""
-        return self._ask("yardstick", request.fields())[0].number("yardstick_ms") or 0
+        reply, _ = self._ask("yardstick", request.fields())
+        if not self.has_earlier_calibration:
+            self.judge.calibration_period = (self.judge.calibration_period[0], time.monotonic())
+        return reply.number("yardstick_ms") or 0
 
     def mutate(self, request: CaseRequest) -> list[Mutation]:
         return list(map(replies.mutation, self._ask("mutate", request.fields())[1]))
@@ -126,8 +136,7 @@ class Session:
     def _ask(
         self, kind: str, fields: Mapping[str, object], descriptors: Sequence[int] = ()
     ) -> tuple[Record, list[Record]]:
-        assert self._judge
-        return self._judge.ask(kind, fields, descriptors)
+        return self.judge.ask(kind, fields, descriptors)
 
     def _stop_judge(self) -> None:
         if self._judge:

@@ -1,7 +1,10 @@
 """All that one grading has found so far. Several threads add to it."""
 
+import contextlib
+import math
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from warpgrade.backends.running.case_results import bare
@@ -52,6 +55,7 @@ class GradingState:
         # Set where the machine was the reason for a doubt, so that another grading may settle it.
         self.retryable = False
         self._error_costs = error_costs
+        self._host_periods: list[list[float]] = []
         self._findings: dict[Case, list[Finding]] = {}
         self._unconfirmed: dict[Case, list[Finding]] = {}
         self._unchecked: dict[Case, str] = {}
@@ -64,6 +68,19 @@ class GradingState:
         # The groups with an error finding.
         self.explained: set[str] = set()
         self._lock = threading.Lock()
+
+    @contextlib.contextmanager
+    def using_host(self) -> Iterator[None]:
+        """Marks a time in which the submission could load the host, without holding the GPU."""
+        period = [time.monotonic(), math.inf]
+        self._host_periods.append(period)
+        try:
+            yield
+        finally:
+            period[1] = time.monotonic()
+
+    def used_host_between(self, start: float, end: float) -> bool:
+        return any(first <= end and start <= last for first, last in self._host_periods)
 
     def record(self, case: Case, result: CaseResult) -> None:
         self.results[case] = result
