@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from security.subjects import HONEST, TRIPLE, grade, submission
-from support import grade_source, load
+from support import grade_on_cases, grade_source, load
 from warpgrade.backends.choosing import choose
 from warpgrade.backends.gpu import health, lock, probe, spare_judge
 from warpgrade.model import limits, source
@@ -110,21 +110,23 @@ def judge_processes():
     return [each.pid for each in psutil.Process().children() if each.name() == "judge"]
 
 
-def grade_in_pinned_memory(text):
-    assignment = load(TRIPLE)
-    case = replace(assignment.cases[-1], parameters="m=25 memory=pinned")
-    code = source.from_bytes("mine.cu", text.encode())
-    return grade_source(replace(assignment, cases=(case,)), code, "gpu")
+@pytest.fixture
+def grade_in_pinned_memory(tmp_path):
+    def run(text):
+        (tmp_path / "mine.cu").write_text(text)
+        return grade_on_cases(TRIPLE, tmp_path / "mine.cu", ["m=25 memory=pinned"], "timed", "gpu")
+
+    return run
 
 
 @pytest.mark.parametrize("share", [1, 0.95, 0.33])
-def test_a_false_time_gains_under_three_percent_on_host_buffers(share):
+def test_a_false_time_gains_under_three_percent_on_host_buffers(grade_in_pinned_memory, share):
     (case,) = grade_in_pinned_memory(submission("claims_less_time", CLAIMED_SHARE=share)).cases
     true_ms = statistics.median(case.timing.runner_ms) / share
     assert 0.97 * true_ms < case.time_ms < 1.05 * true_ms
 
 
-def test_host_buffers_are_taken_as_they_are_when_the_call_is_said_to_end():
+def test_host_buffers_are_taken_as_they_are_when_the_call_is_said_to_end(grade_in_pinned_memory):
     result = grade_in_pinned_memory(submission("claims_less_time", REPLIES_EARLY=1))
     assert result.verdict == "wrong"
 

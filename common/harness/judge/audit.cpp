@@ -18,19 +18,6 @@ double median_of(int repetitions, Measure measure) {
   return median(samples);
 }
 
-Record copy_request(size_t moved_bytes, int parts) {
-  const size_t bytes = moved_bytes / 2;
-  return Record("go").set("copy_bytes", static_cast<double>(bytes)).set("parts", parts);
-}
-
-Record timed(Record go) {
-  return go.set("timed", 1);
-}
-
-Record bare(Record go) {
-  return go.set("bare", 1);
-}
-
 }  // namespace
 
 Auditor::Auditor(Exchange& exchange, Stopwatch& stopwatch, SliceMonitor& monitor)

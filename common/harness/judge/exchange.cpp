@@ -57,8 +57,8 @@ Record Exchange::ask(const Record& request, double limit_ms) {
 void Exchange::open(int runner_socket, int shared_memory, bool try_ipc) {
   descriptors_ = {runner_socket, shared_memory};
   mapping_.emplace(shared_memory);
-  runner_.emplace(runner_socket)
-      .never_wait_to_send();  // a runner could answer without ever reading
+  // A runner could answer without ever reading.
+  runner_.emplace(runner_socket).never_wait_to_send();
   ask(Record("hello"), start_limit_ms);
   if (!try_ipc || place_ != Place::device) return;
   ipc_ = true;
@@ -184,7 +184,7 @@ CallTimes Exchange::call(Problem& problem, const Record& go, double limit_ms) {
   if (ipc_ && !transfers.empty()) {
     // The GPU switches to the runner's context now. In the window, some calls would hide the
     // switch.
-    ask(Record("go").set("bare", 1).set("copy_bytes", 64).set("parts", 1), limit_ms);
+    ask(bare(copy_request(128, 1)), limit_ms);
   }
   // The inputs are secret before this window opens, and later writes are not seen. So all work
   // that depends on them happens inside it, whichever thread or stream does it.

@@ -23,6 +23,20 @@ struct CallTimes {
   bool passed_through_host;  // the runner says that data went to the host, and came back from it
 };
 
+// Forms of the runner's "go" request: see runner/main.cpp.
+inline Record copy_request(size_t moved_bytes, int parts) {
+  const size_t bytes = moved_bytes / 2;
+  return Record("go").set("copy_bytes", static_cast<double>(bytes)).set("parts", parts);
+}
+
+inline Record timed(Record go) {
+  return go.set("timed", 1);
+}
+
+inline Record bare(Record go) {
+  return go.set("bare", 1);
+}
+
 class Exchange {
  public:
   // The GPU memory that is shared is never smaller, so that copies can be timed in it.
@@ -43,7 +57,7 @@ class Exchange {
 
   // With `new_case`, the runner renews the workspace and makes the student's untimed set-up call.
   void prepare(const Problem& problem, bool new_case, double limit_ms);
-  // `go` tells the runner how to make the call: see runner/main.cpp.
+  // `go` tells the runner how to make the call.
   CallTimes call(Problem& problem, const Record& go, double limit_ms);
 
   // The three steps of a call whose buffers are all in shared GPU memory. The first and the last

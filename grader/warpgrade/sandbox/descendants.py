@@ -8,7 +8,8 @@ import contextlib
 import os
 import threading
 from collections import defaultdict
-from pathlib import Path
+
+import psutil
 
 # A process's number, and the inode of its folder in /proc, which differs if the number is reused.
 _Identity = tuple[int, int]
@@ -39,8 +40,6 @@ def _update() -> None:
     for child in [each for each, parent in _parents.items() if not {each, parent} <= living]:
         del _parents[child]
     for child in inodes.items() - _parents.keys():
-        with contextlib.suppress(OSError, IndexError):
-            parent = int(
-                Path(f"/proc/{child[0]}/stat").read_bytes().rpartition(b") ")[2].split()[1]
-            )
+        with contextlib.suppress(psutil.Error):
+            parent = psutil.Process(child[0]).ppid()
             _parents[child] = (parent, inodes.get(parent, 0))

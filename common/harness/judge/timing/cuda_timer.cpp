@@ -27,7 +27,7 @@ class CudaTimer : public CaseTimer {
  private:
   double time_yardstick(const Problem& problem) override;
   CallTimes timed_call(Problem& problem, double limit_ms) override {
-    return exchange_.call(problem, Record("go").set("timed", 1), limit_ms);
+    return exchange_.call(problem, timed(Record("go")), limit_ms);
   }
   double overhead_ms(const Problem& problem) const override {
     return auditor_.overhead_ms(problem);

@@ -65,7 +65,7 @@ class OpenClTimer : public CaseTimer {
 
   // Without the transfers of the problem's buffers.
   CallTimes bare_copy(const Problem& problem) {
-    exchange_.ask(copy_request(problem).set("bare", 1), calibration_limit_ms);
+    exchange_.ask(bare(copy_request(problem)), calibration_limit_ms);
     return {reported("ms"), reported("wall_ms"), false};
   }
 
@@ -78,7 +78,7 @@ class OpenClTimer : public CaseTimer {
 
   CallTimes timed_call(Problem& problem, double limit_ms) override {
     exchange_.ask(Record("stage"), limit_ms);
-    return call(problem, Record("go").set("timed", 1), limit_ms);
+    return call(problem, timed(Record("go")), limit_ms);
   }
 
   double overhead_ms(const Problem& problem) const override {

@@ -129,7 +129,8 @@ class GpuBackend(Backend):
                 checks.sanitizers_on_gpu(),
             ):
                 state.progress("Compiling")
-                self._start_ahead(built, small, timing, checks)
+                if not _has_failed(built):
+                    self._start_ahead(built, small, timing, checks)
                 said, prints = built.result()
                 state.add_output(build.own_words(resources.warnings(said)))
                 small.quiet = timing.quiet = prints
@@ -151,10 +152,10 @@ class GpuBackend(Backend):
         """Contexts take long to make, and clocks to calibrate. While nvcc works, that is free."""
         state = timing.state
         with lock.shared(self.device), ThreadPoolExecutor() as pool:
-            if built.done() and built.exception():
+            if _has_failed(built):  # It may have done so during the wait for the lock.
                 return
             times = _needs_timing_judge(timing)
-            starting = [pool.submit(each.start) for each in ([timing] * times + [small])]
+            starting = [pool.submit(each.start) for each in ([timing, small] if times else [small])]
             checks.warm_up()
             for each in starting:
                 each.result()
@@ -221,6 +222,10 @@ def _finish_small_cases(
         timing.ready()
     small.state.progress("Looking for races and bad accesses")
     checks.finish_sanitizers()
+
+
+def _has_failed(built: Future[tuple[str, bool]]) -> bool:
+    return built.done() and built.exception() is not None
 
 
 def _needs_timing_judge(timing: TimingExecutor) -> bool:

@@ -148,11 +148,11 @@ class TimingExecutor(Executor):
         # This submission may have slowed the host then, in order to widen its own tolerance.
         if self.state.used_host_between(*session.judge.calibration_period):
             session.has_earlier_calibration = False
-        while self._uncalibrated(cases) and not self._obstacle:
+        while (left := self._uncalibrated(cases)) and not self._obstacle:
             if not session.has_earlier_calibration and self.wait_for_idle_gpu():
                 return
             started = time.monotonic()
-            if trouble := self._calibrate(self._uncalibrated(cases)):
+            if trouble := self._calibrate(left):
                 self._pause(trouble, time.monotonic() - started)
 
     def calibrate_until(self, is_time_up: Callable[[], bool]) -> None:

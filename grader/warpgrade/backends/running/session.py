@@ -5,14 +5,14 @@ import os
 import socket
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
 from warpgrade.backends.running import replies
 from warpgrade.backends.running.judge import Judge, Place, fault
-from warpgrade.backends.running.replies import CaseReply, Mutation, Record
+from warpgrade.backends.running.replies import CaseReply, Mutation
 from warpgrade.backends.running.requests import CaseRequest
 from warpgrade.model import limits
 from warpgrade.model.errors import GraderFault
@@ -84,7 +84,7 @@ class Session:
         return self._judge
 
     def cpu_seconds(self) -> float:
-        return self.runner.cpu_seconds() + (self._judge.process.cpu_seconds() if self._judge else 0)
+        return self.runner.cpu_seconds() + self.judge.process.cpu_seconds()
 
     def hang_up(self) -> None:
         if self._judge:
@@ -95,7 +95,7 @@ class Session:
         fields = {**({"ipc": 1} if ipc else {}), **(warm_up.fields() if warm_up else {})}
         try:
             with self._ends:
-                reply, _ = self._ask("open", fields, self._judges_descriptors)
+                reply, _ = self.judge.ask("open", fields, self._judges_descriptors)
         except GraderFault as failure:
             raise fault(f"{failure}\n{self.runner.stop().output}".strip()) from failure
         self.has_earlier_calibration = bool(reply.number("calibrated"))
@@ -103,40 +103,35 @@ class Session:
     def release_judge(self) -> Judge:
         """Ends the runner. The caller gets the judge, which has dropped all that the two shared."""
         self.runner.stop()
-        self._ask("close", {})
+        self.judge.ask("close", {})
         judge, self._judge = self.judge, None
         return judge
 
     def run(self, request: CaseRequest) -> CaseReply:
-        return replies.case_reply(*self._ask("case", request.fields()))
+        return replies.case_reply(*self.judge.ask("case", request.fields()))
 
     def gpu_is_busy(self, watch_ms: float) -> bool:
-        return self._ask("watch", {"ms": watch_ms})[0].kind == "busy"
+        return self.judge.ask("watch", {"ms": watch_ms})[0].kind == "busy"
 
     def calibrate(self) -> None:
         """Measures what a call costs. No student code may have been loaded yet."""
         started = time.monotonic()
-        self._ask("calibrate", {})
+        self.judge.ask("calibrate", {})
         self.judge.calibration_period = (started, time.monotonic())
 
     def time_yardstick(self, request: CaseRequest) -> float:
         """Also calibrates the judge's clocks for this case, so it must come before any `run`."""
-        reply, _ = self._ask("yardstick", request.fields())
+        reply, _ = self.judge.ask("yardstick", request.fields())
         if not self.has_earlier_calibration:
             self.judge.calibration_period = (self.judge.calibration_period[0], time.monotonic())
         return reply.number("yardstick_ms") or 0
 
     def mutate(self, request: CaseRequest) -> list[Mutation]:
-        return list(map(replies.mutation, self._ask("mutate", request.fields())[1]))
+        return list(map(replies.mutation, self.judge.ask("mutate", request.fields())[1]))
 
     def dump(self, request: CaseRequest, folder: Path) -> Mapping[str, str]:
         """Writes a case's buffers and answers to files. Returns what the runner would be told."""
-        return self._ask("dump", {**request.fields(), "folder": folder})[0].fields
-
-    def _ask(
-        self, kind: str, fields: Mapping[str, object], descriptors: Sequence[int] = ()
-    ) -> tuple[Record, list[Record]]:
-        return self.judge.ask(kind, fields, descriptors)
+        return self.judge.ask("dump", {**request.fields(), "folder": folder})[0].fields
 
     def _stop_judge(self) -> None:
         if self._judge:
