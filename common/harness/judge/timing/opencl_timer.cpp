@@ -36,7 +36,8 @@ class OpenClTimer : public CaseTimer {
                                         : bare_copy(problem);
         overhead = times.window_ms - times.runner_ms;
       }
-      overheads_[total_span(problem.slots())] = median(overheads);
+      // A busy CPU lengthens some by milliseconds, and a false time could hide in the excess.
+      overheads_[total_span(problem.slots())] = is_cpu_ ? least(overheads) : median(overheads);
     }
     return time_yardstick(problem);
   }
