@@ -33,6 +33,21 @@ void finish(Place place);
 constexpr size_t host_parts = 16;
 void for_each_part(size_t count, const std::function<void(size_t part, size_t, size_t)>& work);
 
+// Calls body(i) for every i below `count`, in parallel and in no order.
+template <class Body>
+void for_each(Place place, size_t count, Body body);
+
+// Adds up term(i) for every i below `count`, in an order that depends on `count` alone.
+template <class Total, class Term>
+Total total(Place place, size_t count, Term term);
+
+constexpr size_t total_blocks = 2048;
+constexpr size_t largest_total_bytes = 128;
+void* block_totals_memory();
+
+// In a build for a GPU, these two launch kernels, so only a .cu file can use them.
+#if !WG_GPU || defined(__CUDACC__)
+
 #if WG_GPU
 constexpr unsigned block_threads = 256;
 
@@ -63,13 +78,8 @@ __global__ void total_kernel(size_t count, Term term, Total* block_totals) {
   }
   if (threadIdx.x == 0) block_totals[blockIdx.x] = totals[0];
 }
-
-constexpr size_t total_blocks = 2048;
-constexpr size_t largest_total_bytes = 128;
-void* block_totals_memory();
 #endif
 
-// Calls body(i) for every i below `count`, in parallel and in no order.
 template <class Body>
 void for_each([[maybe_unused]] Place place, size_t count, Body body) {
 #if WG_GPU
@@ -84,7 +94,6 @@ void for_each([[maybe_unused]] Place place, size_t count, Body body) {
   });
 }
 
-// Adds up term(i) for every i below `count`, in an order that depends on `count` alone.
 template <class Total, class Term>
 Total total([[maybe_unused]] Place place, size_t count, Term term) {
   std::vector<Total> parts(host_parts);
@@ -110,5 +119,7 @@ Total total([[maybe_unused]] Place place, size_t count, Term term) {
   for (const Total& part : parts) sum += part;
   return sum;
 }
+
+#endif
 
 }  // namespace wg

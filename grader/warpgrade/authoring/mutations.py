@@ -11,7 +11,7 @@ from warpgrade.model.assignment import Assignment
 from warpgrade.model.cases import EXACT, Case
 from warpgrade.model.errors import GraderFault
 
-# As common/harness/judge/mutation.cpp names them.
+# As common/harness/judge/mutation.cu names them.
 RIGHT, LOWER_PRECISION = "right answer", "lower precision"
 WRONG_ANYWHERE = ("zeros", "NaN", "one wrong element")
 

@@ -155,7 +155,13 @@ def link_command(name: str, objects: Sequence[Path], libraries: Sequence[str]) -
 def _sources(stems: Sequence[str], assignment: Assignment | None) -> list[tuple[Path, list[Path]]]:
     """Each with its own headers. A frozen main takes the longest to compile, so it comes first."""
     main = [(assignment.main, assignment.headers)] if assignment else []
-    return [*main, *((HARNESS / f"{stem}.cpp", []) for stem in stems)]
+    return [*main, *((_source(stem), []) for stem in stems)]
+
+
+def _source(stem: str) -> Path:
+    """Only those with kernels end in .cu, since nvcc takes several times as long over these."""
+    with_kernels = HARNESS / f"{stem}.cu"
+    return with_kernels if with_kernels.exists() else with_kernels.with_suffix(".cpp")
 
 
 def _data_tables(assignment: Assignment | None) -> list[Path]:
@@ -179,5 +185,8 @@ def table_object(symbol: str, texts: list[bytes]) -> Path:
 def stems_in(*parts: str) -> list[str]:
     """The sources in these folders of the harness, as `Builder.objects` takes them."""
     return [
-        f"{part}/{path.stem}" for part in parts for path in sorted((HARNESS / part).glob("*.cpp"))
+        f"{part}/{path.stem}"
+        for pattern in ("*.cu", "*.cpp")  # The slowest come first.
+        for part in parts
+        for path in sorted((HARNESS / part).glob(pattern))
     ]

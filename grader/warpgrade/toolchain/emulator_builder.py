@@ -12,7 +12,7 @@ from warpgrade.model.paths import tool_prefix
 from warpgrade.sandbox import compiler
 from warpgrade.sandbox.jail import Jail
 from warpgrade.sandbox.process import Completed, run
-from warpgrade.toolchain.builder import WRAPPED_COPIES, Builder
+from warpgrade.toolchain.builder import HARNESS, WRAPPED_COPIES, Builder
 from warpgrade.toolchain.emulation import compiling, extensions
 from warpgrade.toolchain.unit import Unit
 
@@ -38,7 +38,7 @@ class EmulatedBuilder(Builder):
     def harness_command(self, source: Path) -> list[str]:
         options = (compiler.STANDARD, *compiler.WARNINGS, "-fPIC", "-DWG_GPU=0", "-x", "c++")
         # References vectorise at -O3. The rest is quicker to build, and no slower, at -O2.
-        level = "-O3" if source.suffix == ".cu" else "-O2"
+        level = "-O3" if source.suffix == ".cu" and not source.is_relative_to(HARNESS) else "-O2"
         return [
             compiler.cxx(),
             *options,

@@ -15,7 +15,7 @@ from warpgrade.model.paths import COMMON
 from warpgrade.sandbox import compiler
 from warpgrade.sandbox.jail import Jail
 from warpgrade.sandbox.process import Completed, run, run_trusted
-from warpgrade.toolchain.builder import HARNESS, WRAPPED_COPIES, Builder
+from warpgrade.toolchain.builder import WRAPPED_COPIES, Builder
 from warpgrade.toolchain.toolkit import Toolkit
 from warpgrade.toolchain.unit import Unit
 
@@ -63,11 +63,9 @@ class NativeBuilder(Builder):
 
     def harness_command(self, source: Path) -> list[str]:
         return [
-            # The harness's own sources are many enough to keep all cores busy.
-            *(() if source.is_relative_to(HARNESS) else _IN_PARALLEL),
+            # nvcc hands any other source straight to the host compiler.
+            *(_IN_PARALLEL if source.suffix == ".cu" else ()),
             *self.nvcc(),
-            "-x",
-            "cu",
             "-Xcompiler",
             ",".join([*compiler.WARNINGS, compiler.KEEP_ROUNDINGS]),
         ]
