@@ -9,8 +9,6 @@ namespace {
 
 constexpr double shortest_watch_ms = 1;
 constexpr double longest_watch_ms = 100;
-constexpr size_t most_audit_samples = 11;
-constexpr double audit_budget_ms = 2000;
 
 // Another program's bursts move a median only if they hit about half of the calls. A watch of two
 // calls' length then sees one. Under 0.3 ms, only a program that hardly pauses can do that.
@@ -35,9 +33,12 @@ std::optional<CaseTimer::Samples> CaseTimer::sample(const Measurement& measureme
   CallTimes times{};
   const auto call = [&](Problem& problem) { times = timed_call(problem, measurement.limit_ms); };
   Samples samples;
+  const auto judge_ms = [&](const CallTimes& made) {
+    return made.window_ms - overhead_ms(judge_.problem());
+  };
   const auto add = [&](const CallTimes& made, double yardstick_ms) {
     samples.runner_ms.push_back(made.runner_ms);
-    samples.judge_ms.push_back(made.window_ms - overhead_ms(judge_.problem()));
+    samples.judge_ms.push_back(judge_ms(made));
     samples.yardstick_ms.push_back(yardstick_ms);
   };
   if (!repeat(measurement, true, call)) return {};
@@ -49,29 +50,13 @@ std::optional<CaseTimer::Samples> CaseTimer::sample(const Measurement& measureme
   do {
     if (!repeat(measurement, false, call)) return {};
     if (samples.runner_ms.empty() &&
-        StoppingRule::warm_up_counts(warm_up.window_ms, times.window_ms)) {
+        StoppingRule::warm_up_counts(judge_ms(warm_up), judge_ms(times))) {
       add(warm_up, warm_up_yardstick_ms);
     }
     add(times, time_yardstick(judge_.problem()));
   } while (!rule.is_met(samples.runner_ms, samples.yardstick_ms, samples.judge_ms[0],
                         wall_ms() - started));
   return samples;
-}
-
-std::optional<Estimate> CaseTimer::estimate_from_calls(
-    const Measurement& measurement, double claimed_ms, size_t least_samples,
-    const std::function<double(Problem&)>& measure,
-    const std::function<Estimate(const std::vector<double>&)>& estimate) {
-  std::vector<double> measured_ms;
-  const auto call = [&](Problem& problem) { measured_ms.push_back(measure(problem)); };
-  const double started = wall_ms();
-  do {
-    if (!repeat(measurement, false, call)) return {};
-  } while (measured_ms.size() < least_samples ||
-           (claimed_ms < estimate(measured_ms).least_ms() &&
-            measured_ms.size() < most_audit_samples &&
-            (measured_ms.size() < 3 || wall_ms() - started < audit_budget_ms)));
-  return estimate(measured_ms);
 }
 
 void CaseTimer::time(const CaseRequest& request, Record& result) {

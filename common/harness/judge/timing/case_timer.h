@@ -46,19 +46,14 @@ class CaseTimer {
   virtual std::optional<CheckedTime> audit(const Measurement& measurement,
                                            const Samples& samples) = 0;
 
-  // Makes checked calls through `measure` until the estimate from its times agrees with the claim,
-  // or is sure not to. It gives nothing if a call was wrong.
-  std::optional<Estimate> estimate_from_calls(
-      const Measurement& measurement, double claimed_ms, size_t least_samples,
-      const std::function<double(Problem&)>& measure,
-      const std::function<Estimate(const std::vector<double>&)>& estimate);
+  // Makes one more call on fresh inputs, and says whether it was right.
+  bool repeat(const Measurement& measurement, bool is_first,
+              const std::function<void(Problem&)>& call);
 
   Judge& judge_;
   Exchange& exchange_;
 
  private:
-  bool repeat(const Measurement& measurement, bool is_first,
-              const std::function<void(Problem&)>& call);
   std::optional<Samples> sample(const Measurement& measurement);
 
   int repetition_ = 0;

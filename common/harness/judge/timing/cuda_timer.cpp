@@ -11,6 +11,8 @@ constexpr double most_foreign_share = 0.02;
 // In a longer call, the runner's flush, which it could skip, is under 1% of the window.
 constexpr double longest_audited_call_ms = 12;
 constexpr size_t least_slice_samples = 3;
+constexpr size_t most_audit_samples = 11;
+constexpr double audit_budget_ms = 2000;
 
 class CudaTimer : public CaseTimer {
  public:
@@ -33,6 +35,12 @@ class CudaTimer : public CaseTimer {
     return auditor_.overhead_ms(problem);
   }
   std::optional<CheckedTime> audit(const Measurement& measurement, const Samples& samples) override;
+  // Makes checked calls through `measure` until the estimate from its times agrees with the claim,
+  // or is sure not to. It gives nothing if a call was wrong.
+  std::optional<Estimate> estimate_from_calls(
+      const Measurement& measurement, double claimed_ms, size_t least_samples,
+      const std::function<double(Problem&)>& measure,
+      const std::function<Estimate(const std::vector<double>&)>& estimate);
   void copy_bytes(double moved);
 
   Stopwatch stopwatch_;
@@ -85,6 +93,22 @@ double CudaTimer::time_yardstick(const Problem& problem) {
       [&] { problem.yardstick ? problem.yardstick() : copy_bytes(problem.work.bytes); });
   check(cudaGetLastError(), "running the yardstick");
   return milliseconds;
+}
+
+std::optional<Estimate> CudaTimer::estimate_from_calls(
+    const Measurement& measurement, double claimed_ms, size_t least_samples,
+    const std::function<double(Problem&)>& measure,
+    const std::function<Estimate(const std::vector<double>&)>& estimate) {
+  std::vector<double> measured_ms;
+  const auto call = [&](Problem& problem) { measured_ms.push_back(measure(problem)); };
+  const double started = wall_ms();
+  do {
+    if (!repeat(measurement, false, call)) return {};
+  } while (measured_ms.size() < least_samples ||
+           (claimed_ms < estimate(measured_ms).least_ms() &&
+            measured_ms.size() < most_audit_samples &&
+            (measured_ms.size() < 3 || wall_ms() - started < audit_budget_ms)));
+  return estimate(measured_ms);
 }
 
 std::optional<CheckedTime> CudaTimer::audit(const Measurement& measurement,
