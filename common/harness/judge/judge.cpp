@@ -3,15 +3,11 @@
 #include <fstream>
 #include <utility>
 
-#include "harness/device/wall_clock.h"
 #include "harness/judge/diagnose.h"
 #include "harness/judge/mutation.h"
 
 namespace wg {
 namespace {
-
-// A GPU's temperature and its host's load drift, so a later runner gets a calibration of its own.
-constexpr double calibration_life_ms = 30'000;
 
 std::string joined(const std::vector<std::string>& names) {
   std::string text;
@@ -79,8 +75,7 @@ Record Judge::open(const Record& request) {
   }
   exchange_.open(runner_socket, shared_memory, request.has("ipc"));
   if (exchange_.uses_ipc()) pool_.keep_one_copy();
-  const bool is_calibrated = calibration_ && calibration_->uses_ipc == exchange_.uses_ipc() &&
-                             wall_ms() - calibration_->made_at_ms < calibration_life_ms;
+  const bool is_calibrated = calibration_ && calibration_->uses_ipc == exchange_.uses_ipc();
   return Record("ready").set("calibrated", is_calibrated ? 1 : 0);
 }
 
@@ -95,7 +90,7 @@ Record Judge::close() {
 
 Record Judge::calibrate() {
   timer().calibrate(pool_);
-  calibration_ = {wall_ms(), exchange_.uses_ipc(), {}};
+  calibration_ = {exchange_.uses_ipc(), {}};
   return Record("ready");
 }
 

@@ -57,7 +57,6 @@ class Judge {
   std::unique_ptr<CaseTimer> timer_;
 
   struct Calibration {
-    double made_at_ms;
     bool uses_ipc;
     // By a problem's parameters and slots.
     std::map<std::string, double> yardstick_ms;

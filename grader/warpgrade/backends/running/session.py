@@ -23,6 +23,8 @@ from warpgrade.sandbox.process import Process
 
 # Sparse: only what a case touches takes memory.
 _SHARED_BYTES = 16 << 30
+# A GPU's temperature and its host's load drift, so a later runner gets a calibration of its own.
+_CALIBRATION_LIFE_S = 30
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,10 @@ class Session:
                 reply, _ = self.judge.ask("open", fields, self._judges_descriptors)
         except GraderFault as failure:
             raise fault(f"{failure}\n{self.runner.stop().output}".strip()) from failure
-        self.has_earlier_calibration = bool(reply.number("calibrated"))
+        age_s = time.monotonic() - self.judge.calibration_period[0]
+        self.has_earlier_calibration = (
+            bool(reply.number("calibrated")) and age_s < _CALIBRATION_LIFE_S
+        )
 
     def release_judge(self) -> Judge:
         """Ends the runner. The caller gets the judge, which has dropped all that the two shared."""
