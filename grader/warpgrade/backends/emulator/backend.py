@@ -56,9 +56,6 @@ class EmulatorBackend(Backend):
         builder = self.builder
         state.toolchain = builder.versions
         state.progress("Building the harness")
-        build.judge(builder)
-        build.runner(builder)
-        state.progress("Compiling")
         checker = EmulatorChecker(state, build, builder)
         with (
             Executor(state, lambda: session_config(build, builder, "plain")) as fast,
@@ -67,7 +64,13 @@ class EmulatorBackend(Backend):
         ):
             nvcc_accepts = pool.submit(_ask_nvcc, build, state)
             checks.begin(lambda checker: checker.run(nvcc_accepts.result))
-            build_library(build, builder, "plain", nvcc_accepts.result)
+            built = pool.submit(build_library, build, builder, "plain", nvcc_accepts.result)
+            builder.build_ahead(build.assignment, pool)
+            # A frozen main that does not compile shows here, before the submission can be blamed.
+            build.judge(builder)
+            build.runner(builder)
+            state.progress("Compiling")
+            built.result()
             _run_cases(build, fast, nvcc_accepts)
             nvcc_accepts.result()
             state.progress("Looking for races and bad accesses")
