@@ -8,29 +8,27 @@ import signal
 import sys
 import traceback
 
-import typer
+import click
 
 from warpgrade import client, commands
 from warpgrade.model.errors import GraderFault, Rejected, UsageError
 from warpgrade.model.text import printable
 
 
-def application(wanted: str | None = None) -> typer.Typer:
+def application(wanted: str | None = None) -> click.Group:
     """With a `wanted` command, the others are not imported, which makes for a quicker start."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback(help="A CUDA course in a box: grades kernels on a GPU, or on any laptop.")(
-        lambda: None
+    group = click.Group(
+        help="A CUDA course in a box: grades kernels on a GPU, or on any laptop.",
+        context_settings={"max_content_width": 100},
     )
     names = [each.name for each in pkgutil.iter_modules(commands.__path__)]
     for name in [wanted] if wanted in names else names:
         command = importlib.import_module(f"{commands.__name__}.{name}").command
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
+        command.short_help = command.help.partition("\n")[0]  # Click would cut it short.
+        group.add_command(command, name)
     for name, text in client.COMMANDS.items():  # For the help. __main__.py starts these.
-        app.command(name, help=text, rich_help_panel="With a course's server")(lambda: None)
-    return app
+        group.add_command(click.Command(name, short_help=text))
+    return group
 
 
 def main() -> None:
@@ -43,7 +41,12 @@ def main() -> None:
         app = application(next(iter(sys.argv[1:]), None))
         gc.freeze()  # __main__.py has paused the collector.
         gc.enable()
-        app(prog_name="warpgrade")
+        sys.exit(app(prog_name="warpgrade", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort:  # This is Ctrl-C. Click's own status for it, 1, would read as a verdict.
+        sys.exit(128 + signal.SIGINT)
     except Rejected as rejection:
         print(printable(f"{rejection.output}warpgrade: {rejection}"), file=sys.stderr)
         sys.exit(1)

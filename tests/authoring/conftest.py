@@ -1,5 +1,5 @@
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from warpgrade import cli
 from warpgrade.authoring import scaffold

@@ -4,7 +4,7 @@ import json
 import statistics
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from warpgrade import cli
 from warpgrade.sandbox import compiler

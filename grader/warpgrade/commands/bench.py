@@ -1,17 +1,17 @@
 import dataclasses
 import importlib.util
 import json
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from warpgrade.backends.choosing import for_timing, lacks_opencl_for
 from warpgrade.backends.gpu.backend import GpuBackend
 from warpgrade.bench import display
 from warpgrade.bench.measure import bench_cases, measure
 from warpgrade.bench.peers import measure_peers
-from warpgrade.commands import DeviceOption, OnlyOption
+from warpgrade.commands import device_option, only_option
 from warpgrade.model import assignment as assignments
 from warpgrade.model import ladder
 from warpgrade.model.errors import UsageError
@@ -21,22 +21,27 @@ from warpgrade.report import terminal
 from warpgrade.sandbox import isolation
 
 
+@click.command()
+@click.argument("name", metavar="[HW]", required=False)
+@click.argument("files", type=Path, nargs=-1)
+@only_option
+@device_option
+@click.option("--peers/--no-peers", default=True, help="Time PyTorch and CuPy, where installed.")
+@click.option("--json", "json_path", type=Path, help="Write the figures here.")
+@click.option("--plot", type=Path, help="Draw them here, as PNG or SVG.")
 def command(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[HW]", help="An assignment.", show_default="all")
-    ] = None,
-    files: Annotated[
-        list[Path] | None, typer.Argument(help="Kernel files.", show_default="the ladder")
-    ] = None,
-    only: OnlyOption = None,
-    device: DeviceOption = None,
-    peers: Annotated[bool, typer.Option(help="Time PyTorch and CuPy, where installed.")] = True,
-    json_path: Annotated[
-        Path | None, typer.Option("--json", help="Write the figures here.")
-    ] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw them here, as PNG or SVG.")] = None,
+    name: str | None,
+    files: tuple[Path, ...],
+    only: tuple[str, ...],
+    device: str | None,
+    peers: bool,
+    json_path: Path | None,
+    plot: Path | None,
 ) -> None:
-    """Time every rung beside its yardstick. CUDA needs a GPU for it."""
+    """Time every rung beside its yardstick. CUDA needs a GPU for it.
+
+    Without HW, it takes all assignments. FILES are kernel files to time in place of the ladder.
+    """
     chosen = [assignments.load(each) for each in ([name] if name else assignments.available())]
     if plot and not importlib.util.find_spec("matplotlib"):
         raise UsageError("A plot needs Matplotlib: pip install matplotlib")
@@ -49,7 +54,7 @@ def command(
         machines[backend.device.name] = None
         solutions = [*ladder.rungs(assignment), *ladder.baselines(assignment)]
         paths = files or [each.path for each in solutions if backend.meets(each.needs)]
-        if not (cases := list(filter(backend.has, bench_cases(assignment, only or ())))):
+        if not (cases := list(filter(backend.has, bench_cases(assignment, only)))):
             continue
         with terminal.progress() as progress:
             paths = paths or [assignment.skeleton]
@@ -70,6 +75,4 @@ def command(
     if plot:
         display.plot(benchmarks, machine, plot)
         print(f"The plot is in {plot}")
-    raise typer.Exit(
-        any(each.verdict in (*FAILED, "compile-error", "refused") for each in everything)
-    )
+    sys.exit(any(each.verdict in (*FAILED, "compile-error", "refused") for each in everything))

@@ -1,10 +1,8 @@
-from typing import Annotated
-
-import typer
+import click
 
 from warpgrade.authoring import calibration
 from warpgrade.backends.choosing import for_timing
-from warpgrade.commands import AssignmentArgument, DeviceOption
+from warpgrade.commands import assignment_argument, device_option
 from warpgrade.grading import pipeline
 from warpgrade.model import assignment as assignments
 from warpgrade.model import ladder
@@ -12,19 +10,21 @@ from warpgrade.report import terminal, wording
 from warpgrade.sandbox import isolation
 
 
-def command(
-    name: AssignmentArgument,
-    full_marks: Annotated[
-        int | None,
-        typer.Option(
-            metavar="RUNG",
-            help="The number of the rung that is to earn full marks.",
-            show_default="the first that earns them now",
-        ),
-    ] = None,
-    device: DeviceOption = None,
-) -> None:
-    """Time the ladder on this GPU, and propose speed thresholds. Nothing is edited."""
+@click.command()
+@assignment_argument
+@click.option(
+    "--full-marks",
+    type=int,
+    metavar="RUNG",
+    show_default="the first that earns them now",
+    help="The number of the rung that is to earn full marks.",
+)
+@device_option
+def command(name: str, full_marks: int | None, device: str | None) -> None:
+    """Time the ladder on this GPU, and propose speed thresholds. Nothing is edited.
+
+    HW is an assignment's name.
+    """
     assignment = assignments.load(name)
     full_rung = calibration.full_marks_rung(assignment, full_marks)
     backend, options = for_timing(assignment, device), pipeline.Options(isolation.best_method())

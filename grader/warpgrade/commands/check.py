@@ -1,19 +1,19 @@
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from warpgrade.backends.choosing import choose_for
+from warpgrade.backends.choosing import Choice, choose_for
 from warpgrade.commands import (
-    AssignmentArgument,
-    BackendChoice,
-    BackendOption,
-    DeviceOption,
-    FileArgument,
-    IsolationOption,
-    OnlyOption,
+    assignment_argument,
+    backend_option,
+    device_option,
+    file_argument,
+    isolation_option,
+    only_option,
 )
 from warpgrade.grading import pipeline
 from warpgrade.model import assignment as assignments
@@ -33,45 +33,56 @@ _NOT_ISOLATED = (
 )
 
 
+@click.command()
+@assignment_argument
+@file_argument
+@backend_option
+@device_option
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="Repeat a grading's inputs.")
+@only_option
+@click.option("--json", type=Path, help="Write the result here.")
+@click.option("--html", type=Path, help="Write a page here.")
+@click.option("--watch", is_flag=True, help="Grade again at every save.")
+@click.option("--correctness-only", is_flag=True, help="Give all points for correctness.")
+@isolation_option
+@click.option("--estimate", is_flag=True, help="Also estimate its speed, which needs no GPU.")
+@click.option(
+    "--for",
+    "gpu_profile",
+    metavar="GPU",
+    show_default="h100",
+    help="The GPU to estimate for: h100, h200, or a file from `warpgrade measure`.",
+)
 def command(
-    name: AssignmentArgument,
-    file: FileArgument = None,
-    backend: BackendOption = BackendChoice.auto,
-    device: DeviceOption = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Repeat a grading's inputs.")] = None,
-    only: OnlyOption = None,
-    json: Annotated[Path | None, typer.Option(help="Write the result here.")] = None,
-    html: Annotated[Path | None, typer.Option(help="Write a page here.")] = None,
-    watch: Annotated[bool, typer.Option("--watch", help="Grade again at every save.")] = False,
-    correctness_only: Annotated[
-        bool, typer.Option("--correctness-only", help="Give all points for correctness.")
-    ] = False,
-    isolation: IsolationOption = None,
-    estimate: Annotated[
-        bool, typer.Option("--estimate", help="Also estimate its speed, which needs no GPU.")
-    ] = False,
-    gpu_profile: Annotated[
-        str | None,
-        typer.Option(
-            "--for",
-            metavar="GPU",
-            help="The GPU to estimate for: h100, h200, or a file from `warpgrade measure`.",
-            show_default="h100",
-        ),
-    ] = None,
+    name: str,
+    file: Path | None,
+    backend: Choice,
+    device: str | None,
+    seed: int | None,
+    only: tuple[str, ...],
+    json: Path | None,
+    html: Path | None,
+    watch: bool,
+    correctness_only: bool,
+    isolation: str | None,
+    estimate: bool,
+    gpu_profile: str | None,
 ) -> None:
-    """Grade one file. Exits with 0 on a pass, 1 on any other verdict, and 2 on a fault."""
+    """Grade one file. Exits with 0 on a pass, 1 on any other verdict, and 2 on a fault.
+
+    HW is an assignment's name. FILE is a kernel file, by default the assignment's own.
+    """
     assignment = assignments.load(name)
     path = file or assignment.skeleton
     estimator_of = _estimators(assignment, gpu_profile) if estimate or gpu_profile else None
-    if estimator_of and backend == BackendChoice.auto:
-        backend = BackendChoice.cpu
+    if estimator_of and backend == "auto":
+        backend = "cpu"
     with ThreadPoolExecutor() as pool:  # Starting a GPU's driver takes as long as the proof does.
-        choice = pool.submit(choose_for, assignment, backend.value, device)
+        choice = pool.submit(choose_for, assignment, backend, device)
         # A method that is named must be proved. The strongest is proved as it is chosen.
         method = choice.result().prove_isolation(isolation) if isolation else best_method()
     chosen = choice.result()
-    options = pipeline.Options(method, seed, tuple(only or ()), correctness_only, is_own_file=True)
+    options = pipeline.Options(method, seed, only, correctness_only, is_own_file=True)
     if method == "none" and not isolation:
         terminal.console(stderr=True).print(_NOT_ISOLATED, style="yellow")
 
@@ -102,7 +113,7 @@ def command(
 
         on_every_save(lambda: _files_of(assignment, path), check)
     else:
-        raise typer.Exit({"pass": 0, "grader-fault": 2}.get(check().verdict, 1))
+        sys.exit({"pass": 0, "grader-fault": 2}.get(check().verdict, 1))
 
 
 def _estimators(

@@ -1,4 +1,6 @@
-import typer
+import sys
+
+import click
 from rich.table import Table
 from rich.text import Text
 
@@ -9,6 +11,7 @@ from warpgrade.report import terminal
 _STYLES = {"ok": "green", "absent": "yellow", "broken": "bold red"}
 
 
+@click.command()
 def command() -> None:
     """Check that this machine can grade, with the fix for each fault. Exits with 1 on a fault."""
     with terminal.progress() as progress:
@@ -24,4 +27,4 @@ def command() -> None:
     console = terminal.console()
     console.print(table)
     console.print(f"\nTo fix: {', '.join(broken)}." if broken else "\nThis machine can grade.")
-    raise typer.Exit(1 if broken else 0)
+    sys.exit(1 if broken else 0)

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import click
+
 from warpgrade.model import assignment as assignments
 from warpgrade.model.paths import COMMON, course_root
 from warpgrade.model.writing import write_whole
@@ -19,6 +21,7 @@ def _solutions(assignment: assignments.Assignment) -> list[Path]:
     return sorted(assignment.solutions.rglob(f"*{assignment.suffix}"))
 
 
+@click.command()
 def command() -> None:
     """Write compile_commands.json, with which editors understand the kernel files."""
     root = course_root()

@@ -1,18 +1,20 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from warpgrade.commands import AssignmentArgument
+from warpgrade.commands import assignment_argument
 from warpgrade.course.distribution import export
 from warpgrade.model import assignment as assignments
 
 
-def command(
-    name: AssignmentArgument,
-    target: Annotated[Path, typer.Argument(metavar="TO", help="A new folder.")],
-) -> None:
-    """Write autograders for Gradescope and Autolab, which grade correctness."""
+@click.command()
+@assignment_argument
+@click.argument("target", metavar="TO", type=Path)
+def command(name: str, target: Path) -> None:
+    """Write autograders for Gradescope and Autolab, which grade correctness.
+
+    HW is an assignment's name. TO is a new folder.
+    """
     assignment = assignments.load(name)
     print(*export.write(assignment, target), sep="\n")
     points = f"{assignment.points:g} points"

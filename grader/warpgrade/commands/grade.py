@@ -1,15 +1,15 @@
-import functools
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from warpgrade.backends.choosing import Choice
 from warpgrade.commands import (
-    AssignmentArgument,
-    BackendChoice,
-    BackendOption,
-    DeviceOption,
-    IsolationOption,
+    assignment_argument,
+    backend_option,
+    device_option,
+    isolation_option,
+    sbatch_option,
+    slurm_option,
 )
 from warpgrade.course.batch.slurm import Cluster
 from warpgrade.course.class_run import Request, grade_class
@@ -17,69 +17,70 @@ from warpgrade.course.reports.display import Display
 from warpgrade.model import assignment as assignments
 from warpgrade.model.errors import GraderFault, UsageError
 
-_grades = functools.partial(typer.Option, rich_help_panel="Grades", show_default=False)
 
-
+@click.command()
+@assignment_argument
+@click.argument("origin", metavar="FROM", type=Path)
+@click.argument("folder", metavar="TO", type=Path)
+@backend_option
+@device_option
+@click.option(
+    "--correctness-only/--with-speed",
+    default=None,
+    help="Give all points for correctness, so that grades from the emulator are final.",
+)
+@click.option("--gradebook", type=Path, help="A Canvas gradebook or Moodle worksheet to fill in.")
+@click.option("--column", help="The gradebook's column, if its title does not tell.")
+@click.option("--overwrite", is_flag=True, help="Also replace grades that a person entered.")
+@click.option("--late", type=Path, help="A file of penalties and extensions.")
+@click.option("--no-late", is_flag=True, help="Drop the penalties of an earlier run.")
+@click.option("--marks", type=Path, help="A CSV file of rubric marks, comments and overrides.")
+@click.option("--no-marks", is_flag=True, help="Drop the marks of an earlier run.")
+@click.option(
+    "--roster", type=Path, help="GitHub Classroom's roster, which says whose clone is whose."
+)
+@click.option("--regrade", metavar="GLOB", multiple=True, help="Grade these students again.")
+@click.option("--held-on-gpu", is_flag=True, help="Grade on a GPU just what the emulator cannot.")
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="The seed of everyone's inputs.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Submissions at a time, or with --slurm, jobs.",
+)
+@slurm_option
+@sbatch_option
+@click.option("--no-similarity", is_flag=True, help="Skip the similarity report.")
+@isolation_option
 def command(
-    name: AssignmentArgument,
-    origin: Annotated[
-        Path, typer.Argument(metavar="FROM", help="The download, as an archive or a folder.")
-    ],
-    folder: Annotated[
-        Path, typer.Argument(metavar="TO", help="A new folder, or an earlier run's to resume.")
-    ],
-    backend: BackendOption = BackendChoice.auto,
-    device: DeviceOption = None,
-    correctness_only: Annotated[
-        bool | None,
-        _grades(
-            "--correctness-only/--with-speed",
-            help="Give all points for correctness, so that grades from the emulator are final.",
-        ),
-    ] = None,
-    gradebook: Annotated[
-        Path | None, _grades(help="A Canvas gradebook or Moodle worksheet to fill in.")
-    ] = None,
-    column: Annotated[
-        str | None, _grades(help="The gradebook's column, if its title does not tell.")
-    ] = None,
-    overwrite: Annotated[
-        bool, _grades("--overwrite", help="Also replace grades that a person entered.")
-    ] = False,
-    late: Annotated[Path | None, _grades(help="A file of penalties and extensions.")] = None,
-    no_late: Annotated[
-        bool, _grades("--no-late", help="Drop the penalties of an earlier run.")
-    ] = False,
-    marks: Annotated[
-        Path | None, _grades(help="A CSV file of rubric marks, comments and overrides.")
-    ] = None,
-    no_marks: Annotated[
-        bool, _grades("--no-marks", help="Drop the marks of an earlier run.")
-    ] = False,
-    roster: Annotated[
-        Path | None, _grades(help="GitHub Classroom's roster, which says whose clone is whose.")
-    ] = None,
-    regrade: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Grade these students again.")
-    ] = None,
-    held_on_gpu: Annotated[
-        bool, typer.Option("--held-on-gpu", help="Grade on a GPU just what the emulator cannot.")
-    ] = False,
-    seed: Annotated[int | None, typer.Option(min=0, help="The seed of everyone's inputs.")] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, help="Submissions at a time, or with --slurm, jobs.")
-    ] = None,
-    slurm: Annotated[bool, typer.Option("--slurm", help="Grade on a Slurm cluster.")] = False,
-    sbatch: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="An option for sbatch, such as partition=gpu."),
-    ] = None,
-    no_similarity: Annotated[
-        bool, typer.Option("--no-similarity", help="Skip the similarity report.")
-    ] = False,
-    isolation: IsolationOption = None,
+    name: str,
+    origin: Path,
+    folder: Path,
+    backend: Choice,
+    device: str | None,
+    correctness_only: bool | None,
+    gradebook: Path | None,
+    column: str | None,
+    overwrite: bool,
+    late: Path | None,
+    no_late: bool,
+    marks: Path | None,
+    no_marks: bool,
+    roster: Path | None,
+    regrade: tuple[str, ...],
+    held_on_gpu: bool,
+    seed: int | None,
+    jobs: int | None,
+    slurm: bool,
+    sbatch: tuple[str, ...],
+    no_similarity: bool,
+    isolation: str | None,
 ) -> None:
-    """Grade a class. Run it again to resume, or to grade what changed. Exits with 2 on a fault."""
+    """Grade a class. Run it again to resume, or to grade what changed. Exits with 2 on a fault.
+
+    HW is an assignment's name. FROM is the download, as an archive or a folder. TO is a new
+    folder, or an earlier run's to resume.
+    """
     if sbatch and not slurm:
         raise UsageError("--sbatch needs --slurm.")
     if (column or overwrite) and not gradebook:
@@ -91,7 +92,7 @@ def command(
     request = Request(
         origin,
         folder,
-        backend=backend.value,
+        backend=backend,
         device=device,
         seed=seed,
         correctness_only=correctness_only,
@@ -105,9 +106,9 @@ def command(
         marks=marks,
         no_marks=no_marks,
         roster=roster,
-        regrade=regrade or (),
+        regrade=regrade,
         jobs=jobs,
-        cluster=Cluster.from_arguments(sbatch or ()) if slurm else None,
+        cluster=Cluster.from_arguments(sbatch) if slurm else None,
         similarity=not no_similarity,
     )
     standings = grade_class(assignments.load(name), request, Display())

@@ -1,16 +1,18 @@
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from warpgrade.authoring import scaffold
 
 
-def command(
-    folder: Annotated[Path, typer.Argument(help="It is made if need be.")] = Path(),
-) -> None:
-    """Make a course folder, with the bundled assignments and their solutions."""
+@click.command()
+@click.argument("folder", type=Path, default=".")
+def command(folder: Path) -> None:
+    """Make a course folder, with the bundled assignments and their solutions.
+
+    FOLDER is the current one by default, and is made if need be.
+    """
     scaffold.make_course(folder)
     names = ", ".join(sorted(path.parent.name for path in folder.glob("assignments/*/*.toml")))
     enter = "" if folder.samefile(Path()) else f"cd {shlex.quote(str(folder))}, and then "

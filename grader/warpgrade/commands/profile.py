@@ -1,10 +1,11 @@
+import sys
 from pathlib import Path
 
-import typer
+import click
 
 from warpgrade.backends.choosing import all_gpus
 from warpgrade.backends.gpu import profiler
-from warpgrade.commands import AssignmentArgument, FileArgument, OnlyOption
+from warpgrade.commands import assignment_argument, file_argument, only_option
 from warpgrade.grading import pipeline
 from warpgrade.model import assignment as assignments
 from warpgrade.model.errors import UsageError
@@ -14,19 +15,26 @@ from warpgrade.sandbox import isolation
 from warpgrade.toolchain import standalone
 
 
-def command(name: AssignmentArgument, file: FileArgument = None, only: OnlyOption = None) -> None:
-    """Grade a file on a GPU, and add Nsight Compute's counters for its slowest case."""
+@click.command()
+@assignment_argument
+@file_argument
+@only_option
+def command(name: str, file: Path | None, only: tuple[str, ...]) -> None:
+    """Grade a file on a GPU, and add Nsight Compute's counters for its slowest case.
+
+    HW is an assignment's name. FILE is a kernel file, by default the assignment's own.
+    """
     assignment = assignments.load(name)
     if assignment.api != "cuda":
         raise UsageError(f"Nsight Compute profiles only CUDA. Try `make {assignment.id}-bin`.")
     path, backend = file or assignment.skeleton, all_gpus()[0]
-    options = pipeline.Options(isolation.best_method(), only=tuple(only or ()))
+    options = pipeline.Options(isolation.best_method(), only=only)
     with terminal.progress() as progress:
         code = assignment.read_source(path)
         result = pipeline.grade(assignment, code, backend, options, progress)
     terminal.show(result)
     if result.verdict != "pass":
-        raise typer.Exit(1)
+        sys.exit(1)
     times = {case.name: case.time_ms for case in result.cases if case.time_ms}
     if not times:
         raise UsageError("No case was timed, so there is none to profile.")

@@ -1,5 +1,6 @@
 import os
 
+import click
 from rich.table import Table
 
 from warpgrade.model import progress
@@ -7,6 +8,7 @@ from warpgrade.model.text import printable
 from warpgrade.report import terminal, wording
 
 
+@click.command()
 def command() -> None:
     """Show which assignments are done, and which comes next."""
     table = Table("", "Task", "Last grading", "Score", box=None, pad_edge=False)

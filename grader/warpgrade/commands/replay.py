@@ -1,10 +1,10 @@
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from warpgrade.backends.choosing import choose_for
-from warpgrade.commands import IsolationOption
+from warpgrade.commands import isolation_option
 from warpgrade.course import replay
 from warpgrade.model import assignment as assignments
 from warpgrade.model.errors import GraderFault, UsageError
@@ -13,12 +13,15 @@ from warpgrade.model.text import printable
 from warpgrade.report import terminal, wording
 
 
-def command(
-    file: Annotated[Path, typer.Argument(metavar="RESULT", help="A grading's result.json.")],
-    json: Annotated[Path | None, typer.Option(help="Write the new result here.")] = None,
-    isolation: IsolationOption = None,
-) -> None:
-    """Repeat a grading, for an appeal. Exits with 0 if the grade stands, and with 1 if not."""
+@click.command()
+@click.argument("file", metavar="RESULT", type=Path)
+@click.option("--json", type=Path, help="Write the new result here.")
+@isolation_option
+def command(file: Path, json: Path | None, isolation: str | None) -> None:
+    """Repeat a grading, for an appeal. Exits with 0 if the grade stands, and with 1 if not.
+
+    RESULT is a grading's result.json.
+    """
     then = Result.load(file)
     # A result may come from a student, so it chooses neither a folder to build nor the isolation.
     if then.assignment not in assignments.available():
@@ -39,7 +42,7 @@ def command(
         raise GraderFault(f"The grading could not be repeated. {reason}")
     stands = replay.grade_stands(then, now)
     _show(then, now, stands)
-    raise typer.Exit(0 if stands else 1)
+    sys.exit(0 if stands else 1)
 
 
 def _show(then: Result, now: Result, stands: bool) -> None:

@@ -1,14 +1,14 @@
 import sys
 import tempfile
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from warpgrade.backends.choosing import Choice
 from warpgrade.backends.emulator.program import EmulatedProgram
 from warpgrade.backends.gpu import probe
 from warpgrade.backends.gpu.program import NativeProgram
-from warpgrade.commands import BackendChoice, BackendOption
+from warpgrade.commands import backend_option
 from warpgrade.model import program as programs
 from warpgrade.model.errors import GraderFault, Rejected
 from warpgrade.model.program import Outcome
@@ -18,33 +18,34 @@ from warpgrade.report import program as report
 from warpgrade.report import terminal
 
 
+@click.command()
+@click.argument("words", metavar="FILE... [-- ARGS]", nargs=-1, required=True)
+@click.option(
+    "-I", "include", metavar="DIR", type=Path, multiple=True, help="Look for headers here too."
+)
+@click.option("-D", "define", metavar="NAME[=VALUE]", multiple=True, help="Define a macro.")
+@backend_option
+@click.option("--json", type=Path, help="Write the findings here.")
+@click.option(
+    "--no-checks", "unchecked", is_flag=True, help="Run at full speed, without the checks."
+)
 def command(
-    words: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="FILE... [-- ARGS]", help="Its .cu, .cpp and .c files, and its arguments."
-        ),
-    ],
-    include: Annotated[
-        list[Path] | None, typer.Option("-I", metavar="DIR", help="Look for headers here too.")
-    ] = None,
-    define: Annotated[
-        list[str] | None, typer.Option("-D", metavar="NAME[=VALUE]", help="Define a macro.")
-    ] = None,
-    backend: BackendOption = BackendChoice.auto,
-    json: Annotated[Path | None, typer.Option(help="Write the findings here.")] = None,
-    unchecked: Annotated[
-        bool, typer.Option("--no-checks", help="Run at full speed, without the checks.")
-    ] = False,
+    words: tuple[str, ...],
+    include: tuple[Path, ...],
+    define: tuple[str, ...],
+    backend: Choice,
+    json: Path | None,
+    unchecked: bool,
 ) -> None:
     """Build, run and check a whole CUDA program of your own. It is not isolated.
 
-    Exits with 1 on an error finding, and otherwise with the program's status.
+    Give its .cu, .cpp and .c files, and after `--` its arguments. Exits with 1 on an error finding,
+    and otherwise with the program's status.
     """
     # The parser drops the `--`, and joins what follows it to the files.
     arguments = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
     files = [Path(each) for each in words[: len(words) - len(arguments)]]
-    program = programs.read(files, include or (), define or ())
+    program = programs.read(files, include, define)
     device = _device(backend)
 
     def save(outcome: Outcome) -> None:
@@ -67,16 +68,16 @@ def command(
     save(outcome)
     machine = device.name if device else "the emulator"
     report.show(program, outcome, f"{machine} without checks" if unchecked else machine)
-    raise typer.Exit(outcome.status)
+    sys.exit(outcome.status)
 
 
-def _device(backend: BackendChoice) -> probe.Device | None:
-    if backend == BackendChoice.cpu:
+def _device(backend: Choice) -> probe.Device | None:
+    if backend == "cpu":
         return None
     survey = probe.survey()
     if survey.usable:
         return survey.usable[0]
-    if backend == BackendChoice.gpu:
+    if backend == "gpu":
         raise GraderFault(f"No GPU can be used. {survey.problem or 'None was found.'}")
     if survey.problem:
         terminal.console(stderr=True).print(f"The GPU is not used. {survey.problem}")

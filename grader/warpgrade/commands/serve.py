@@ -1,28 +1,52 @@
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from warpgrade.commands import BackendChoice, BackendOption, DeviceOption, IsolationOption
-from warpgrade.commands.server import DataOption, start_django
+from warpgrade.backends.choosing import Choice
+from warpgrade.commands import (
+    backend_option,
+    device_option,
+    isolation_option,
+    sbatch_option,
+    slurm_option,
+)
+from warpgrade.commands.server import data_option, start_django
 from warpgrade.course.batch.slurm import Cluster
 from warpgrade.model.errors import UsageError
 
 
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=8000,
+    show_default=True,
+    help="0 takes any free one.",
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@data_option
+@backend_option
+@device_option
+@click.option(
+    "--jobs",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Gradings at a time. With 0, submissions only queue.",
+)
+@slurm_option
+@sbatch_option
+@isolation_option
 def command(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    data: DataOption = None,
-    backend: BackendOption = BackendChoice.auto,
-    device: DeviceOption = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=0, help="Gradings at a time. With 0, submissions only queue.")
-    ] = None,
-    slurm: Annotated[bool, typer.Option("--slurm", help="Grade on a Slurm cluster.")] = False,
-    sbatch: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="An option for sbatch, such as partition=gpu."),
-    ] = None,
-    isolation: IsolationOption = None,
+    port: int,
+    host: str,
+    data: Path | None,
+    backend: Choice,
+    device: str | None,
+    jobs: int | None,
+    slurm: bool,
+    sbatch: tuple[str, ...],
+    isolation: str | None,
 ) -> None:
     """Serve this course: take submissions, grade them, and show students and staff the results."""
     if sbatch and not slurm:
@@ -32,7 +56,7 @@ def command(
 
     if host not in ("127.0.0.1", "::1", "localhost") and not config.url:
         raise UsageError(f"To listen on {host}, set `url` in {config.folder}/server.toml.")
-    cluster = Cluster.from_arguments(sbatch or ()) if slurm else None
+    cluster = Cluster.from_arguments(sbatch) if slurm else None
     serving.serve(
-        config, host, port, graders.choose(config, backend.value, isolation, cluster, jobs, device)
+        config, host, port, graders.choose(config, backend, isolation, cluster, jobs, device)
     )

@@ -2,24 +2,26 @@
 
 import importlib.util
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from warpgrade.model.errors import UsageError
 
 if TYPE_CHECKING:
     from warpgrade.server.config import Config
 
-command = typer.Typer(no_args_is_help=True, help="Enrol people on the server, and back it up.")
+command = click.Group(help="Enrol people on the server, and back it up.")
 
-DataOption = Annotated[
-    Path | None,
-    typer.Option(help="The server's folder.", show_default="server-data in the course"),
-]
-PersonArgument = Annotated[str, typer.Argument(metavar="WHO", help="An ID or an email address.")]
-UrlOption = Annotated[str, typer.Option(help="The server's address, if server.toml has no url.")]
-_LOCAL = "http://127.0.0.1:8000"
+data_option = click.option(
+    "--data", type=Path, help="The server's folder.", show_default="server-data in the course"
+)
+url_option = click.option(
+    "--url",
+    default="http://127.0.0.1:8000",
+    show_default=True,
+    help="The server's address, if server.toml has no url.",
+)
 
 
 def _folder(data: Path | None) -> Path:
@@ -47,13 +49,15 @@ def _open_database(data: Path | None, url: str = "") -> str:
 
 
 @command.command()
-def enrol(
-    roster: Annotated[Path, typer.Argument(help="A CSV file with id or email, name and role.")],
-    links: Annotated[Path, typer.Argument(help="A new CSV file, for a mail merge.")],
-    url: UrlOption = _LOCAL,
-    data: DataOption = None,
-) -> None:
-    """Add or update the people of a roster, and write a sign-in link for each who has none."""
+@click.argument("roster", type=Path)
+@click.argument("links", type=Path)
+@url_option
+@data_option
+def enrol(roster: Path, links: Path, url: str, data: Path | None) -> None:
+    """Add or update the people of a roster. Each who has no sign-in link gets one.
+
+    ROSTER is a CSV file with id or email, name and role. LINKS is a new CSV file, for a mail merge.
+    """
     url = _open_database(data, url)
     from warpgrade.server import enrolment
     from warpgrade.server.roster import read
@@ -65,8 +69,14 @@ def enrol(
 
 
 @command.command()
-def link(who: PersonArgument, url: UrlOption = _LOCAL, data: DataOption = None) -> None:
-    """Print a further sign-in link for one person."""
+@click.argument("who")
+@url_option
+@data_option
+def link(who: str, url: str, data: Path | None) -> None:
+    """Print a further sign-in link for one person.
+
+    WHO is an ID or an email address.
+    """
     url = _open_database(data, url)
     from warpgrade.server import enrolment
 
@@ -74,12 +84,14 @@ def link(who: PersonArgument, url: UrlOption = _LOCAL, data: DataOption = None) 
 
 
 @command.command()
-def revoke(
-    who: PersonArgument,
-    drop: Annotated[bool, typer.Option("--drop", help="Also keep them from signing in.")] = False,
-    data: DataOption = None,
-) -> None:
-    """End a person's links, tokens and sessions. Their submissions stay."""
+@click.argument("who")
+@click.option("--drop", is_flag=True, help="Also keep them from signing in.")
+@data_option
+def revoke(who: str, drop: bool, data: Path | None) -> None:
+    """End a person's links, tokens and sessions. Their submissions stay.
+
+    WHO is an ID or an email address.
+    """
     _open_database(data)
     from warpgrade.server import enrolment
 
@@ -87,10 +99,13 @@ def revoke(
 
 
 @command.command()
-def backup(
-    file: Annotated[Path, typer.Argument(help="A new zip file.")], data: DataOption = None
-) -> None:
-    """Copy the database, the settings and the keys into one file. The server may be running."""
+@click.argument("file", type=Path)
+@data_option
+def backup(file: Path, data: Path | None) -> None:
+    """Copy the database, the settings and the keys into one file. The server may be running.
+
+    FILE is a new zip file.
+    """
     folder = _folder(data)
     from warpgrade.server import backup, config
 
@@ -99,10 +114,10 @@ def backup(
 
 
 @command.command()
-def restore(
-    file: Annotated[Path, typer.Argument(help="A backup.")], data: DataOption = None
-) -> None:
-    """Restore a backup into a new folder, and with PostgreSQL into an empty database."""
+@click.argument("file", type=Path)
+@data_option
+def restore(file: Path, data: Path | None) -> None:
+    """Restore a backup into a new folder. With PostgreSQL, the database must be empty."""
     folder = _folder(data)
     from warpgrade.server import backup
 

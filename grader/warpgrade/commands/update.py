@@ -1,16 +1,18 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from warpgrade.course.distribution import updating
 from warpgrade.model.paths import course_root
 from warpgrade.model.text import printable
 
 
-def command(
-    origin: Annotated[Path, typer.Argument(metavar="FROM", help="A newer handout, or its zip.")],
-) -> None:
-    """Bring this handout up to a newer one. Your own files stay as they are."""
+@click.command()
+@click.argument("origin", metavar="FROM", type=Path)
+def command(origin: Path) -> None:
+    """Bring this handout up to a newer one. Your own files stay as they are.
+
+    FROM is the newer handout, or its zip.
+    """
     notes = updating.update(course_root(), origin)
     print(*map(printable, notes), "The handout is up to date.", sep="\n")

@@ -1,11 +1,11 @@
-from typing import Annotated
+import sys
 
-import typer
+import click
 from rich.text import Text
 
 from warpgrade.authoring.soundness import Verification, verify
-from warpgrade.backends.choosing import choose, choose_for, lacks_opencl_for
-from warpgrade.commands import BackendChoice, BackendOption, DeviceOption
+from warpgrade.backends.choosing import Choice, choose, choose_for, lacks_opencl_for
+from warpgrade.commands import backend_option, device_option
 from warpgrade.grading import pipeline
 from warpgrade.model import assignment as assignments
 from warpgrade.report import terminal, wording
@@ -14,19 +14,25 @@ from warpgrade.sandbox import isolation
 _STYLES = {"ok": "green", "failed": "bold red", "skipped": "dim"}
 
 
+@click.command()
+@click.argument("names", metavar="[HW]...", nargs=-1)
+@backend_option
+@device_option
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="Repeat a run's inputs.")
+@click.option(
+    "--seeds",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    default=1,
+    help="Try rungs and mistakes on this many seeds.",
+)
 def command(
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[HW]...", help="Assignments' names.", show_default="all"),
-    ] = None,
-    backend: BackendOption = BackendChoice.auto,
-    device: DeviceOption = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Repeat a run's inputs.")] = None,
-    seeds: Annotated[
-        int, typer.Option(min=1, max=1000, help="Try rungs and mistakes on this many seeds.")
-    ] = 1,
+    names: tuple[str, ...], backend: Choice, device: str | None, seed: int | None, seeds: int
 ) -> None:
-    """Prove that assignments pass what is right and fail what is wrong. Exits with 1 if not."""
+    """Prove that assignments pass what is right and fail what is wrong. Exits with 1 if not.
+
+    Without a name, it takes all assignments.
+    """
     chosen = [assignments.load(name) for name in names or assignments.available()]
     options = pipeline.Options(isolation.best_method(), seed)
     all_sound = True
@@ -34,14 +40,14 @@ def command(
         if not names and lacks_opencl_for(assignment):
             print(f"\n{assignment.id} needs OpenCL, and was left out. Name it to fetch that.")
             continue
-        where = choose_for(assignment, backend.value, device)
+        where = choose_for(assignment, backend, device)
         where = choose(where.name) if where.fallback else where  # so that it proves one back end
         with terminal.progress() as progress:
             verification = verify(assignment, where, options, seeds, progress)
         terminal.console().line(assignment is not chosen[0])
         _show(assignment.id, verification)
         all_sound &= verification.is_sound
-    raise typer.Exit(0 if all_sound else 1)
+    sys.exit(0 if all_sound else 1)
 
 
 def _show(name: str, verification: Verification) -> None:
