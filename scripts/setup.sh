@@ -99,18 +99,44 @@ need_opencl() {
   has oclgrind || try_once oclgrind oclgrind ""
 }
 
-# Sets PYTHON to the first that is new enough.
+# Sets PYTHON to the path of the first that is new enough.
 find_python() {
-  for PYTHON in "$VENV/bin/python" python3 python3.{14,13,12,11} "$TOOLS/bin/python3"; do
-    "$PYTHON" -SI -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && return
+  local name code='import sys; assert sys.version_info >= (3, 11); print(sys.executable)'
+  for name in "$VENV/bin/python" python3 python3.{14,13,12,11} "$TOOLS/bin/python3"; do
+    PYTHON=$("$name" -SI -c "$code" 2>/dev/null) && return
   done
   false
+}
+
+# describe_python FOLDER...: changes when a package in one of the folders does, or what is needed.
+describe_python() {
+  echo "$PYTHON $PYTHONPATH ${HOME-}"
+  stat --format %y "$ROOT/pyproject.toml" "$@" 2>&1
+}
+
+# find_missing_packages EXTRA...: sets `missing`. Asking Python takes up to a tenth of a grading's
+# time, so an answer of "none" is kept for as long as the folders of its packages stay as they are.
+find_missing_packages() {
+  local IFS=- answer
+  local -a folders
+  local kept=$ROOT/build/.packages-$*
+  missing=()
+  mapfile -t folders 2>/dev/null <"$kept.folders" &&
+    [[ -r $kept && $(describe_python "${folders[@]}") == "$(<"$kept")" ]] && return
+  answer=$("$PYTHON" "$ROOT/scripts/missing_packages.py" "$@") || return 0
+  if [[ $answer ]]; then
+    mapfile -t missing <<<"$answer"
+  else
+    mapfile -t folders < <("$PYTHON" -Pc 'import sys; print(*sys.path, sep="\n")')
+    { mkdir -p "$ROOT/build" && printf '%s\n' "${folders[@]}" >"$kept.folders" &&
+      describe_python "${folders[@]}" >"$kept"; } 2>/dev/null || true
+  fi
 }
 
 # install_python_packages EXTRA...: those of pyproject.toml's that are missing or too old go into .venv.
 install_python_packages() {
   local -a missing
-  mapfile -t missing < <("$PYTHON" "$ROOT/scripts/missing_packages.py" "$@")
+  find_missing_packages "$@"
   ((${#missing[@]})) || return 0
   if [[ ! -x $VENV/bin/pip ]]; then
     "$PYTHON" -c 'import ensurepip' 2>/dev/null || install_package python3-venv python ||
@@ -121,7 +147,7 @@ install_python_packages() {
     "$PYTHON" -c 'import site; print(*site.getsitepackages(), sep="\n")' \
       >"$("$VENV/bin/python" -c 'import site; print(site.getsitepackages()[0])')/parent.pth"
     PYTHON=$VENV/bin/python
-    mapfile -t missing < <("$PYTHON" "$ROOT/scripts/missing_packages.py" "$@")
+    find_missing_packages "$@"
   fi
   fetch "${missing[*]}" "$PYTHON" -m pip install --quiet --retries 1 "${missing[@]}"
 }

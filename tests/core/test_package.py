@@ -51,10 +51,16 @@ def test_it_grades_a_kernel_and_writes_a_handout_without_solutions(origin, tmp_p
         assert not any((tmp_path / "students").rglob(KERNEL.name))
 
 
-def test_set_up_replaces_a_package_that_is_too_old(tmp_path):
-    (tmp_path / "typer-0.9.0.dist-info").mkdir()
-    (tmp_path / "typer-0.9.0.dist-info/METADATA").write_text("Name: typer\nVersion: 0.9.0\n")
-    done = run(
-        [sys.executable, ROOT / "scripts/missing_packages.py"], env={"PYTHONPATH": str(tmp_path)}
-    )
-    assert done.output.split() == ["typer>=0.16"]
+def test_set_up_notices_a_package_that_has_become_too_old(tmp_path):
+    def missing():
+        script = 'source "$0"; find_missing_packages; echo "${missing[@]}"'
+        done = run(
+            ["bash", "-euc", script, ROOT / "scripts/setup.sh"], env={"PYTHONPATH": str(tmp_path)}
+        )
+        assert done.ok, done.output
+        return done.output.split()
+
+    assert missing() == missing() == []
+    (tmp_path / "click-7.1.2.dist-info").mkdir()
+    (tmp_path / "click-7.1.2.dist-info/METADATA").write_text("Name: click\nVersion: 7.1.2\n")
+    assert missing() == missing() == ["click>=8.1"]
