@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -27,6 +28,8 @@ CORES = len(os.sched_getaffinity(0))
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_reading_headers = threading.Lock()
 
 
 @functools.cache
@@ -71,10 +74,15 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(pool.map(work, items))
 
 
-@functools.cache
 def headers_digest(*versions: str) -> str:
     """Changes whenever a compiler, or a header that any build may include, does."""
+    with _reading_headers:  # A grading's threads all ask at once, and one reading serves them.
+        return digest([*versions, _headers_digest()])
+
+
+@functools.cache
+def _headers_digest() -> str:
     folders = (COMMON / "harness", COMMON / "emulator" / "include")
     headers = [*COMMON.glob("*.h"), *(path for each in folders for path in each.rglob("*.h"))]
-    opencl = folders[0] / OPENCL_FOLDER
-    return digest([*versions, *sorted(path for path in headers if opencl not in path.parents)])
+    opencl = f"{folders[0] / OPENCL_FOLDER}/"
+    return digest(sorted((path for path in headers if not str(path).startswith(opencl)), key=str))

@@ -1,5 +1,6 @@
 """Which files a jailed process sees, whichever method enforces it."""
 
+import functools
 import os
 import stat
 import sys
@@ -38,10 +39,15 @@ class View:
     devices: tuple[Path, ...]
 
     def shows(self, path: Path) -> bool:
-        for folder in (path, *path.parents):
-            if folder in self.shown or folder in self.hidden:
-                return folder in self.shown
-        return False
+        parts = path.parts
+        while parts and parts not in self._is_shown:
+            parts = parts[:-1]
+        return self._is_shown.get(parts, False)
+
+    @functools.cached_property
+    def _is_shown(self) -> dict[tuple[str, ...], bool]:
+        """By a path's parts, which are many times quicker to walk than its parents."""
+        return {path.parts: path in self.shown for path in self.shown | self.hidden}
 
     def roots(self) -> list[Path]:
         """The shown paths that no folder above them already shows."""
