@@ -13,7 +13,7 @@ from warpgrade.model.paths import COMMON, cache_root
 from warpgrade.model.result import Source
 from warpgrade.sandbox import compiler
 from warpgrade.sandbox.jail import Jail
-from warpgrade.sandbox.process import Completed, run
+from warpgrade.sandbox.process import Completed, Process
 from warpgrade.sandbox.view import Views
 from warpgrade.toolchain.builder import HARNESS, Builder
 from warpgrade.toolchain.symbols import Symbols, check_calls, check_entry_points, unusual_calls
@@ -147,15 +147,17 @@ class BuildFolder:
     def link(self, builder: Builder, variant: Variant = "plain") -> None:
         unit, jail = self.unit(variant), self.build_jail(builder)
         caller = builder.caller(self.assignment)
-        if variant == "plain":
-            self.symbols = Symbols.of(unit.output, jail)
-            check_calls(self.symbols)
-            check_entry_points(self.assignment, self.symbols, Symbols.of(caller, None))
         flags = builder.library_flags(unit.checked)
         for each in builder.extensions([unit.output, caller]):  # A run cannot read the cache.
             flags.append(str(shutil.copy(each, self._build_folder / f"{variant}-{each.name}")))
         command = [compiler.cxx(), "-shared", str(unit.output), str(caller), *flags]
-        done = run([*command, "-o", self.library(variant)], jail=jail, limits=limits.COMPILE)
+        command += ["-o", str(self.library(variant))]
+        with Process(command, jail=jail, limits=limits.COMPILE) as linker:
+            if variant == "plain":
+                self.symbols = Symbols.of(unit.output, jail)
+                check_calls(self.symbols)
+                check_entry_points(self.assignment, self.symbols, Symbols.of(caller, None))
+            done = linker.wait()
         if not done.ok:
             raise self.rejection(builder, done)
 

@@ -67,8 +67,7 @@ class EmulatorBackend(Backend):
             built = pool.submit(build_library, build, builder, "plain", nvcc_accepts.result)
             builder.build_ahead(build.assignment, pool)
             # A frozen main that does not compile shows here, before the submission can be blamed.
-            build.judge(builder)
-            build.runner(builder)
+            fast.start()
             state.progress("Compiling")
             built.result()
             _run_cases(build, fast, nvcc_accepts)
