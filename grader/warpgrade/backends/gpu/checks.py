@@ -8,6 +8,7 @@ CUDA context. So they run only if the emulator could not check the very code tha
 import contextlib
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from warpgrade.backends.emulator.checker import EmulatorChecker
@@ -38,7 +39,8 @@ class GpuChecks:
         self._state = state
         self._build = build
         self._program = builder.toolkit.tool("compute-sanitizer")
-        self._emulator = EmulatorChecker(state, build, EmulatedBuilder(builder.capability))
+        self._emulated = EmulatedBuilder(builder.capability)
+        self._emulator = EmulatorChecker(state, build, self._emulated)
         self._is_older_than_ptx = builder.capability < nvcc.CAPABILITY
         self._emulation = CheckerPool([self._emulator])
         self._memcheck: CheckerPool[SanitizerChecker] = CheckerPool([])
@@ -113,7 +115,10 @@ class GpuChecks:
             self._state.notes.append(_NO_EMULATOR)
             return
         try:
-            with self._state.using_host():
+            with self._state.using_host(), ThreadPoolExecutor() as pool:
+                # An empty cache fills sooner so. A failure shows again when the checker asks.
+                pool.submit(self._build.runner, self._emulated)
+                pool.submit(self._build.judge, self._emulated)
                 checker.run()
         except Rejected:
             return
