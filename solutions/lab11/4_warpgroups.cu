@@ -2,9 +2,9 @@
 // Needs: sm_90 cuda-12.5
 //
 // The warps of a block have different jobs, which is called warp specialisation. One thread, the
-// producer, has TMA keep a ring of stages full (ring.cuh). Two warpgroups, the consumers, multiply
-// each stage with wgmma (wgmma.cuh), and own 64 rows of a tile of C each. The tiles' width is
-// chosen to keep all multiprocessors busy (schedule.cuh).
+// producer, has TMA keep a ring of stages full (ring.cuh). One or two warpgroups, the consumers,
+// multiply each stage with wgmma (wgmma.cuh), and own 64 rows of a tile of C each. The tiles' shape
+// is chosen to keep all multiprocessors busy (schedule.cuh).
 //
 // The tensor cores would stand idle while a tile is stored (epilogue.cuh). So most of its sums move
 // to spare registers, and are stored a box at a time during the first steps of the next tile. The
@@ -16,25 +16,29 @@
 #include "warpgroups/schedule.cuh"
 #include "warpgroups/wgmma.cuh"
 
-constexpr int consumer_threads = 32 * consumer_warps;
-constexpr int threads = consumer_threads + 128;
-// The first consumer finishes this many steps early. A ring has more stages than that.
+// The first of two consumers finishes this many steps early. A ring has more stages than that.
 constexpr int lead = 3;
+
+// A warpgroup for each 64 rows of a tile, and one for the producer.
+__host__ __device__ constexpr int threads(int rows) {
+  return 128 * (rows / 64 + 1);
+}
 
 struct TensorMaps {
   CUtensorMap a, b, c;
 };
 
-template <int columns>
+template <int rows, int columns>
 struct SharedMemory {
-  Ring<columns> ring;
-  BoxBuffers buffers[consumer_warps];
+  Ring<rows, columns> ring;
+  BoxBuffers buffers[rows / box_rows];
 };
 
-template <int columns>
-__device__ void consume(Ring<columns>& ring, Epilogue epilogue, Schedule schedule) {
+template <int rows, int columns>
+__device__ void consume(Ring<rows, columns>& ring, Epilogue epilogue, Schedule schedule) {
   constexpr int boxes = columns / box_columns;
   constexpr int held_boxes = boxes <= 6 ? boxes : 5;  // Wide tiles leave fewer registers to spare.
+  constexpr bool has_two_consumers = rows == 128;
   const int consumer = threadIdx.x / 128;
   const int steps = schedule.steps();
   unsigned turn = 0;
@@ -42,13 +46,13 @@ __device__ void consume(Ring<columns>& ring, Epilogue epilogue, Schedule schedul
   float held[held_boxes * box_sums] = {};
   int2 held_corner = {};
 
-  schedule.for_own_tiles([&](int2 corner, bool is_last) {
+  schedule.for_own_tiles([&](int2 corner, int, bool is_last) {
     const int pause = is_last && consumer == 1 ? max(steps - lead, 0) : -1;
     int step = 0;
     const auto multiply_until = [&](int stop) {
 #pragma unroll 1
       for (; step < stop; ++step, ++turn) {
-        if (step == pause) asm volatile("bar.sync 1, %0;" ::"n"(consumer_threads));
+        if (step == pause) asm volatile("bar.sync 1, 256;");
         const auto& stage = ring.acquire(turn);
         const uint64_t a = describe(stage.a[consumer * 64], 16);
         const uint64_t b = describe(stage.b, sizeof stage.b[0]);
@@ -72,7 +76,7 @@ __device__ void consume(Ring<columns>& ring, Epilogue epilogue, Schedule schedul
       }
     }
     multiply_until(steps);
-    if (is_last && consumer == 0) asm volatile("bar.arrive 1, %0;" ::"n"(consumer_threads));
+    if (has_two_consumers && is_last && consumer == 0) asm volatile("bar.arrive 1, 256;");
     wait_for_sums(sums);
     ring.release(turn - 1);
 
@@ -87,58 +91,87 @@ __device__ void consume(Ring<columns>& ring, Epilogue epilogue, Schedule schedul
   Epilogue::drain();
 }
 
-template <int columns>
-__global__ void __cluster_dims__(cluster_blocks, 1, 1) __launch_bounds__(threads, 1)
+template <int rows, int columns>
+__global__ void __cluster_dims__(cluster_blocks, 1, 1) __launch_bounds__(threads(rows), 1)
     multiply(const __grid_constant__ TensorMaps maps, Schedule schedule) {
   extern __shared__ __align__(1024) char memory[];
-  auto& shared = *reinterpret_cast<SharedMemory<columns>*>(memory);
+  constexpr int consumer_threads = threads(rows) - 128;
+  auto& shared = *reinterpret_cast<SharedMemory<rows, columns>*>(memory);
   if (threadIdx.x == 0) shared.ring.set_up();
   // set_up has fenced its barriers, so this needs no fence for all of memory, which is slow.
   __cluster_barrier_arrive_relaxed();
   __cluster_barrier_wait();
 
-  // The producer's warpgroup hands most of its registers to the consumers.
+  // Two consumers need most of the producer's registers as well as their own.
   if (threadIdx.x >= consumer_threads) {
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 24;");
+    if constexpr (rows == 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 24;");
     if (threadIdx.x != consumer_threads) return;
+    const int steps = schedule.steps();
     unsigned turn = 0;
-    schedule.for_own_tiles([&](int2 corner, bool) {
+    schedule.for_own_tiles([&](int2 corner, int start, bool) {
 #pragma unroll 1
-      for (int start = 0; start < schedule.k; start += depth) {
-        shared.ring.fetch(turn++, maps.a, maps.b, corner, start);
+      for (int step = 0; step < steps; ++step) {
+        shared.ring.fetch(turn++, maps.a, maps.b, corner, start + step * depth);
       }
     });
     shared.ring.drain(turn);
   } else {
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 240;");
-    consume(shared.ring, {shared.buffers[threadIdx.x / 32], maps.c}, schedule);
+    if constexpr (rows == 128) asm volatile("setmaxnreg.inc.sync.aligned.u32 240;");
+    consume(shared.ring, {shared.buffers[threadIdx.x / 32], maps.c, schedule.splits > 1}, schedule);
   }
 }
 
-// Launches the kernel for the cheapest of the given widths of a tile.
-template <int columns, int... narrower>
-void launch(const TensorMaps& maps, int m, int n, int k, int most_clusters) {
-  const Schedule schedule = {m, n, k, columns, most_clusters};
-  if constexpr (sizeof...(narrower) > 0) {
-    if (((Schedule{m, n, k, narrower, most_clusters}.cost() < schedule.cost()) || ...)) {
-      return launch<narrower...>(maps, m, n, k, most_clusters);
-    }
-  }
-  constexpr int bytes = sizeof(SharedMemory<columns>);
-  cudaFuncSetAttribute(multiply<columns>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
-  multiply<columns><<<schedule.clusters() * cluster_blocks, threads, bytes>>>(maps, schedule);
+struct Kernel {
+  int rows, columns;
+  int shared_bytes;
+  void (*function)(TensorMaps, Schedule);
+};
+
+template <int rows, int columns>
+Kernel kernel_for() {
+  return {rows, columns, sizeof(SharedMemory<rows, columns>), multiply<rows, columns>};
+}
+
+void launch(const Kernel& kernel, const TensorMaps& maps, const Schedule& schedule) {
+  // With splits, it starts while the kernel before it is still clearing C. See Epilogue::store.
+  cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = schedule.splits > 1;
+  cudaLaunchConfig_t config = {};
+  config.gridDim = schedule.clusters() * cluster_blocks;
+  config.blockDim = threads(kernel.rows);
+  config.dynamicSmemBytes = kernel.shared_bytes;
+  config.attrs = &early;
+  config.numAttrs = 1;
+  cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                       kernel.shared_bytes);
+  HANDLE_ERROR(cudaLaunchKernelEx(&config, kernel.function, maps, schedule));
 }
 
 void gemm(const __half* a, const __half* b, float* c, int m, int n, int k) {
+  static const Kernel kernels[] = {kernel_for<128, 256>(), kernel_for<128, 224>(),
+                                   kernel_for<128, 192>(), kernel_for<128, 160>(),
+                                   kernel_for<128, 128>(), kernel_for<64, 128>(),
+                                   kernel_for<64, 64>()};
   int multiprocessors = 0;
   cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  const auto schedule_of = [&](const Kernel& kernel) {
+    return Schedule{m, n, k, kernel.rows, kernel.columns, multiprocessors / cluster_blocks}
+        .split_if_cheaper();
+  };
+  const Kernel* best = kernels;
+  for (const Kernel& each : kernels) {
+    if (schedule_of(each).cost() < schedule_of(*best).cost()) best = &each;
+  }
+  const Schedule schedule = schedule_of(*best);
+
   Padded<__half> padded_a(a, m, k), padded_b(b, k, n);
   Padded<float> padded_c(c, m, n);
   padded_a.load(a);
   padded_b.load(b);
-  padded_c.clear();
-  const TensorMaps maps = {padded_a.tensor_map(tile_rows), padded_b.tensor_map(depth),
+  // compute-sanitizer does not see the stores of TMA, and would take a copy for uninitialised.
+  if (schedule.splits > 1 || padded_c.is_copy()) padded_c.clear();
+  const TensorMaps maps = {padded_a.tensor_map(best->rows), padded_b.tensor_map(depth),
                            padded_c.tensor_map(box_rows)};
-  launch<256, 224, 192, 128, 64>(maps, m, n, k, multiprocessors / cluster_blocks);
+  launch(*best, maps, schedule);
   padded_c.store(c);
 }

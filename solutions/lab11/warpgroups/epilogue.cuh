@@ -16,6 +16,7 @@ using BoxBuffers = float[2][box_rows][box_columns];
 struct Epilogue {
   BoxBuffers& buffers;
   const CUtensorMap& c;
+  bool adds;  // Whether other blocks have a share of the same sums.
   unsigned turn = 0;
 
   // A whole warp calls this, to store its box number `box` of the tile at `corner`.
@@ -36,11 +37,19 @@ struct Epilogue {
     ptx::fence_proxy_async(ptx::space_shared);  // Without it, TMA might not see these stores.
     __syncwarp();
     if (lane != 0) return;
-    ptx::cp_async_bulk_tensor(ptx::space_global, ptx::space_shared, &c,
-                              {corner.x + box * box_columns, corner.y + warp * box_rows}, buffer);
+    const int place[] = {corner.x + box * box_columns, corner.y + warp * box_rows};
+    if (adds) {
+      cudaGridDependencySynchronize();  // This waits until C has been cleared.
+      ptx::cp_reduce_async_bulk_tensor(ptx::space_global, ptx::space_shared, ptx::op_add, &c, place,
+                                       buffer);
+    } else {
+      ptx::cp_async_bulk_tensor(ptx::space_global, ptx::space_shared, &c, place, buffer);
+    }
     ptx::cp_async_bulk_commit_group();
   }
 
   // A block must stay until TMA has read its shared memory.
-  __device__ static void drain() { ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>{}); }
+  __device__ static void drain() {
+    ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>{});
+  }
 };

@@ -12,18 +12,17 @@
 
 namespace ptx = cuda::ptx;
 
-constexpr int tile_rows = 128;
 // TMA swizzles rows of 128 bytes, so both operands come in boxes that are this many halves wide.
 constexpr int depth = 64;
 constexpr int cluster_blocks = 2;
-constexpr int consumer_warps = 8;
 
 // A turn counts the stages that a thread has passed. A barrier's parity flips once a lap.
-template <int columns>
+template <int rows, int columns>
 struct alignas(1024) Ring {
+  static constexpr int consumer_warps = rows / 16;
   static constexpr int b_boxes = (columns + depth - 1) / depth;
   struct Stage {
-    __half a[tile_rows][depth];
+    __half a[rows][depth];
     __half b[b_boxes][depth][depth];
   };
   static constexpr int stages = 192 * 1024 / sizeof(Stage);
