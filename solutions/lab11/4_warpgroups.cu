@@ -40,7 +40,7 @@ __device__ void consume(Ring<rows, columns>& ring, Epilogue epilogue, Schedule s
   constexpr int held_boxes = boxes <= 6 ? boxes : 5;  // Wide tiles leave fewer registers to spare.
   constexpr bool has_two_consumers = rows == 128;
   const int consumer = threadIdx.x / 128;
-  const int steps = schedule.steps();
+  const int steps = schedule.steps;
   unsigned turn = 0;
   Sums sums = {};
   float held[held_boxes * box_sums] = {};
@@ -106,11 +106,10 @@ __global__ void __cluster_dims__(cluster_blocks, 1, 1) __launch_bounds__(threads
   if (threadIdx.x >= consumer_threads) {
     if constexpr (rows == 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 24;");
     if (threadIdx.x != consumer_threads) return;
-    const int steps = schedule.steps();
     unsigned turn = 0;
     schedule.for_own_tiles([&](int2 corner, int start, bool) {
 #pragma unroll 1
-      for (int step = 0; step < steps; ++step) {
+      for (int step = 0; step < schedule.steps; ++step) {
         shared.ring.fetch(turn++, maps.a, maps.b, corner, start + step * depth);
       }
     });
@@ -155,8 +154,7 @@ void gemm(const __half* a, const __half* b, float* c, int m, int n, int k) {
   int multiprocessors = 0;
   cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
   const auto schedule_of = [&](const Kernel& kernel) {
-    return Schedule{m, n, k, kernel.rows, kernel.columns, multiprocessors / cluster_blocks}
-        .split_if_cheaper();
+    return Schedule(m, n, k, kernel.rows, kernel.columns, multiprocessors / cluster_blocks);
   };
   const Kernel* best = kernels;
   for (const Kernel& each : kernels) {

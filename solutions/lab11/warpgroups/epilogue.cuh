@@ -49,7 +49,5 @@ struct Epilogue {
   }
 
   // A block must stay until TMA has read its shared memory.
-  __device__ static void drain() {
-    ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>{});
-  }
+  __device__ static void drain() { ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>{}); }
 };

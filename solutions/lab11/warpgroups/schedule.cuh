@@ -13,16 +13,27 @@
 #include "ring.cuh"
 
 struct Schedule {
-  int m, n, k;
   int rows, columns;  // of a tile
+  int down, across;   // counted in a cluster's tiles
+  int steps;          // of each split
   int most_clusters;
   int splits = 1;
 
-  __host__ __device__ int down() const { return (m - 1) / (cluster_blocks * rows) + 1; }
-  __host__ __device__ int across() const { return (n - 1) / columns + 1; }
-  __host__ __device__ int tiles() const { return down() * across() * splits; }
-  __host__ __device__ int steps() const { return (k - 1) / (depth * splits) + 1; }
+  // The host does these divisions, since they would delay each block's first fetch.
+  Schedule(int m, int n, int k, int rows, int columns, int most_clusters)
+      : rows(rows),
+        columns(columns),
+        down((m - 1) / (cluster_blocks * rows) + 1),
+        across((n - 1) / columns + 1),
+        steps((k - 1) / depth + 1),
+        most_clusters(most_clusters) {
+    Schedule split = *this;
+    split.splits = max(1, min(steps, most_clusters / tiles()));
+    split.steps = (steps - 1) / split.splits + 1;
+    if (split.cost() < cost()) *this = split;
+  }
 
+  __host__ __device__ int tiles() const { return down * across * splits; }
   int waves() const { return (tiles() - 1) / most_clusters + 1; }
 
   // The fewest clusters that need no more waves than all would. They leave more power to each.
@@ -31,13 +42,7 @@ struct Schedule {
   // An estimate of the time. Fetching costs a tile about as much as 64 more rows and columns would.
   // Starting and storing it take about 8 steps, and 4 more if it is added into C.
   long cost() const {
-    return long{waves()} * (steps() + (splits > 1 ? 12 : 8)) * (rows + 64) * (columns + 64);
-  }
-
-  Schedule split_if_cheaper() const {
-    Schedule split = *this;
-    split.splits = max(1, min(steps(), most_clusters / tiles()));
-    return split.cost() < cost() ? split : *this;
+    return long{waves()} * (steps + (splits > 1 ? 12 : 8)) * (rows + 64) * (columns + 64);
   }
 
   // Calls work(corner, start, is_last) for each of this block's tiles, with its first column and
@@ -48,13 +53,14 @@ struct Schedule {
     constexpr int band = 8;
     const int stride = gridDim.x / cluster_blocks;
     for (int tile = blockIdx.x / cluster_blocks; tile < tiles(); tile += stride) {
-      const int place = tile % (down() * across());
-      const int first = place / (band * across()) * band;
-      const int height = min(band, down() - first);
-      const int within = place - first * across();
+      const int split = splits > 1 ? tile / (down * across) : 0;
+      const int place = tile - split * down * across;
+      const int first = place / (band * across) * band;
+      const int height = min(band, down - first);
+      const int within = place - first * across;
       const int row = (first + within % height) * cluster_blocks + blockIdx.x % cluster_blocks;
-      const int start = tile / (down() * across()) * steps() * depth;
-      work(int2{within / height * columns, row * rows}, start, tile + stride >= tiles());
+      const int2 corner = {within / height * columns, row * rows};
+      work(corner, split * steps * depth, tile + stride >= tiles());
     }
   }
 };
