@@ -81,8 +81,7 @@ def command(
     HW is an assignment's name. FROM is the download, as an archive or a folder. TO is a new
     folder, or an earlier run's to resume.
     """
-    if sbatch and not slurm:
-        raise UsageError("--sbatch needs --slurm.")
+    cluster = Cluster.from_arguments(slurm, sbatch)
     if (column or overwrite) and not gradebook:
         raise UsageError(f"{'--column' if column else '--overwrite'} needs --gradebook.")
     if late and no_late:
@@ -108,7 +107,7 @@ def command(
         roster=roster,
         regrade=regrade,
         jobs=jobs,
-        cluster=Cluster.from_arguments(sbatch) if slurm else None,
+        cluster=cluster,
         similarity=not no_similarity,
     )
     standings = grade_class(assignments.load(name), request, Display())

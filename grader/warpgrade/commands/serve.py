@@ -49,14 +49,12 @@ def command(
     isolation: str | None,
 ) -> None:
     """Serve this course: take submissions, grade them, and show students and staff the results."""
-    if sbatch and not slurm:
-        raise UsageError("--sbatch needs --slurm.")
+    cluster = Cluster.from_arguments(slurm, sbatch)
     config = start_django(data)
     from warpgrade.server import graders, serving
 
     if host not in ("127.0.0.1", "::1", "localhost") and not config.url:
         raise UsageError(f"To listen on {host}, set `url` in {config.folder}/server.toml.")
-    cluster = Cluster.from_arguments(sbatch) if slurm else None
     serving.serve(
         config, host, port, graders.choose(config, backend, isolation, cluster, jobs, device)
     )

@@ -42,11 +42,16 @@ class Cluster:
     options: dict[str, str | bool]
 
     @staticmethod
-    def from_arguments(arguments: Sequence[str]) -> "Cluster":
+    def from_arguments(slurm: bool, sbatch: Sequence[str]) -> "Cluster | None":
+        """The cluster that the options --slurm and --sbatch ask for, if any."""
+        if sbatch and not slurm:
+            raise UsageError("--sbatch needs --slurm.")
+        if not slurm:
+            return None
         for name in ("sbatch", "squeue", "scancel", "srun"):  # submitit insists on srun.
             if not shutil.which(name):
                 raise UsageError(f"--slurm needs {name}. Run it on a login node of the cluster.")
-        pairs = (each.lstrip("-").partition("=") for each in arguments)
+        pairs = (each.lstrip("-").partition("=") for each in sbatch)
         return Cluster({name.replace("-", "_"): value or True for name, _, value in pairs})
 
     def grade(
