@@ -39,7 +39,9 @@ template <int columns>
 __device__ void start_product(Sums& sums, uint64_t a, uint64_t b, bool keep) {
   if constexpr (columns == 64) WGMMA(THIRTY "%30, %31");
   if constexpr (columns == 128) WGMMA(SIXTY "%60, %61, %62, %63");
-  if constexpr (columns == 160) WGMMA(SIXTY TEN("6") "%70, %71, %72, %73, %74, %75, %76, %77, %78, %79");
+  if constexpr (columns == 160) {
+    WGMMA(SIXTY TEN("6") "%70, %71, %72, %73, %74, %75, %76, %77, %78, %79");
+  }
   if constexpr (columns == 192) WGMMA(NINETY "%90, %91, %92, %93, %94, %95");
   if constexpr (columns == 224) WGMMA(NINETY TEN("9") TEN("10") "%110, %111");
   if constexpr (columns == 256) {
