@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Literal
 
@@ -89,6 +90,13 @@ class BuildFolder:
 
     def judge(self, builder: Builder) -> Path:
         return self._program(builder, "judge", lambda: builder.judge(self.assignment))
+
+    def build_ahead(self, builder: Builder, pool: Executor, *, checked: bool = False) -> None:
+        """Starts what a grading needs besides its judge, so that an empty cache fills on all cores.
+        A failure shows again when the part is asked for."""
+        pool.submit(self.runner, builder)
+        pool.submit(builder.caller, self.assignment)
+        pool.submit(builder.library_flags, checked)
 
     def _program(self, builder: Builder, name: str, find: Callable[[], Path]) -> Path:
         """Finding one in the cache takes milliseconds, so a grading does that once."""

@@ -3,7 +3,6 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from pathlib import Path
 
 from warpgrade.model.assignment import Assignment
@@ -90,13 +89,6 @@ class Builder(ABC):
     def judge(self, assignment: Assignment) -> Path:
         stems = [*stems_in("protocol", "api", "judge"), *self.timing_stems]
         return self._program("judge", stems, self.judge_libraries(assignment), assignment)
-
-    def build_ahead(self, assignment: Assignment, pool: Executor) -> None:
-        """Starts what a grading needs besides its judge, so that an empty cache fills on all cores.
-        A failure shows again when the part is asked for."""
-        pool.submit(self.runner)
-        pool.submit(self.caller, assignment)
-        pool.submit(self.library_flags, False)
 
     def solver_objects(self) -> list[Path]:
         """What common/harness/standalone/solver.h asks for."""

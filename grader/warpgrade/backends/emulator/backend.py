@@ -65,7 +65,7 @@ class EmulatorBackend(Backend):
             nvcc_accepts = pool.submit(_ask_nvcc, build, state)
             checks.begin(lambda checker: checker.run(nvcc_accepts.result))
             built = pool.submit(build_library, build, builder, "plain", nvcc_accepts.result)
-            builder.build_ahead(build.assignment, pool)
+            build.build_ahead(builder, pool)
             # A frozen main that does not compile shows here, before the submission can be blamed.
             fast.start()
             state.progress("Compiling")

@@ -118,7 +118,7 @@ class GpuBackend(Backend):
         with GpuChecks(state, build, self.builder) as checks, ThreadPoolExecutor() as pool:
             built = pool.submit(state.using_host()(self.build), build)
             checks.begin_emulator()
-            self.builder.build_ahead(build.assignment, pool)
+            build.build_ahead(self.builder, pool)
             plain = self.session_config(build)
             checks.prepare_sanitizers(plain)
             state.progress("Waiting for the GPU")

@@ -116,9 +116,8 @@ class GpuChecks:
             return
         try:
             with self._state.using_host(), ThreadPoolExecutor() as pool:
-                # An empty cache fills sooner so. A failure shows again when the checker asks.
-                pool.submit(self._build.runner, self._emulated)
                 pool.submit(self._build.judge, self._emulated)
+                self._build.build_ahead(self._emulated, pool, checked=True)
                 checker.run()
         except Rejected:
             return
