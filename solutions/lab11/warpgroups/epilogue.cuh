@@ -10,18 +10,20 @@ constexpr int box_rows = 16;
 constexpr int box_columns = 32;
 constexpr int box_sums = box_rows * box_columns / 32;  // of each thread
 
+using Box = float[box_rows][box_columns];
+
 // A warp has two buffers, and fills one while TMA reads the other.
-using BoxBuffers = float[2][box_rows][box_columns];
+using BoxBuffers = Box[2];
 
 struct Epilogue {
+  int warp;
   BoxBuffers& buffers;
   const CUtensorMap& c;
-  bool adds;  // Whether other blocks have a share of the same sums.
+  bool adds = false;  // Whether other blocks have a share of the same sums.
   unsigned turn = 0;
 
   // A whole warp calls this, to store its box number `box` of the tile at `corner`.
   __device__ void store(const float* sums, int box, int2 corner) {
-    const int warp = threadIdx.x / 32;
     const int lane = threadIdx.x % 32;
     auto& buffer = buffers[turn++ % 2];
     ptx::cp_async_bulk_wait_group_read(ptx::n32_t<1>{});
@@ -36,16 +38,23 @@ struct Epilogue {
     }
     ptx::fence_proxy_async(ptx::space_shared);  // Without it, TMA might not see these stores.
     __syncwarp();
-    if (lane != 0) return;
+    if (!is_elected()) return;
     const int place[] = {corner.x + box * box_columns, corner.y + warp * box_rows};
     if (adds) {
-      cudaGridDependencySynchronize();  // This waits until C has been cleared.
       ptx::cp_reduce_async_bulk_tensor(ptx::space_global, ptx::space_shared, ptx::op_add, &c, place,
                                        buffer);
     } else {
       ptx::cp_async_bulk_tensor(ptx::space_global, ptx::space_shared, &c, place, buffer);
     }
     ptx::cp_async_bulk_commit_group();
+  }
+
+  // From now on, the warp adds its sums into C, which must first be clear (clearing.cuh).
+  __device__ void begin_adding(uint64_t& cleared) {
+    while (!ptx::mbarrier_try_wait_parity(&cleared, 0)) {
+    }
+    ptx::fence_proxy_async(ptx::space_global);
+    adds = true;
   }
 
   // A block must stay until TMA has read its shared memory.

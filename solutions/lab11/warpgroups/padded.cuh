@@ -21,14 +21,6 @@ __global__ void copy_rows(T* to, int to_pitch, const T* from, int from_pitch, in
   }
 }
 
-// Unlike cudaMemsetAsync, this lets the next kernel start early if that asks to.
-__global__ void set_to_zero(uint4* words, int count) {
-  cudaTriggerProgrammaticLaunchCompletion();
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-    words[i] = {};
-  }
-}
-
 // By default, the pool of cudaMallocAsync gives up its memory whenever the host waits for the GPU.
 inline void keep_freed_memory() {
   cudaMemPool_t pool = nullptr;
@@ -60,9 +52,9 @@ class Padded {
     if (is_copy()) copy_rows<<<copy_blocks(), 128>>>(cells_, pitch_, matrix, width_, width_);
   }
 
+  // compute-sanitizer does not see the stores of TMA, and would take a copy for uninitialised.
   void clear() {
-    const int count = sizeof(T) * height_ * pitch_ / sizeof(uint4);
-    set_to_zero<<<128, 256>>>(reinterpret_cast<uint4*>(cells_), count);
+    if (is_copy()) cudaMemsetAsync(cells_, 0, sizeof(T) * height_ * pitch_);
   }
 
   void store(T* matrix) const {

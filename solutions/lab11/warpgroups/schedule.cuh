@@ -5,62 +5,85 @@
 // together are a wave. A last wave that is nearly empty takes as long as a full one, which is
 // called wave quantisation. Smaller tiles are less efficient, but may fill their waves better.
 //
-// A small C has too few tiles for even one wave. Then several clusters take the same tile, each
-// with a part of k, and add their sums into C. This is called split-k. They add in no fixed order,
-// so the last bits of C can differ from run to run.
+// Where the last wave is at most half full, several clusters can take the same tile, each with a
+// part of k, and add their sums into C. This is called split-k. They add in no fixed order, so the
+// last bits of C can differ from run to run.
 #pragma once
 
 #include "ring.cuh"
 
+// A tile, or one split of it.
+struct Job {
+  int2 corner;  // The tile's first column and row.
+  int first_step, steps;
+  bool is_split, is_last;
+};
+
 struct Schedule {
   int rows, columns;  // of a tile
+  bool side_by_side;  // See ring.cuh.
   int down, across;   // counted in a cluster's tiles
-  int steps;          // of each split
-  int most_clusters;
-  int splits = 1;
+  int steps;          // of a whole tile
+  int last_wave;      // The number of tiles in it.
+  int splits;         // of each of those
+  int split_steps;
+  int jobs, waves, clusters;
 
   // The host does these divisions, since they would delay each block's first fetch.
-  Schedule(int m, int n, int k, int rows, int columns, int most_clusters)
-      : rows(rows),
-        columns(columns),
-        down((m - 1) / (cluster_blocks * rows) + 1),
-        across((n - 1) / columns + 1),
-        steps((k - 1) / depth + 1),
-        most_clusters(most_clusters) {
-    Schedule split = *this;
-    split.splits = max(1, min(steps, most_clusters / tiles()));
-    split.steps = (steps - 1) / split.splits + 1;
-    if (split.cost() < cost()) *this = split;
+  Schedule(int m, int n, int k, int rows, int columns, bool side_by_side, bool may_split,
+           int most_clusters)
+      : rows(rows), columns(columns), side_by_side(side_by_side) {
+    down = divide_up(m, side_by_side ? rows : cluster_blocks * rows);
+    across = divide_up(n, side_by_side ? cluster_blocks * columns : columns);
+    steps = divide_up(k, depth);
+    waves = divide_up(down * across, most_clusters);
+    last_wave = down * across - (waves - 1) * most_clusters;
+    split_steps = divide_up(steps, may_split ? most_clusters / last_wave : 1);
+    splits = divide_up(steps, split_steps);
+    jobs = down * across + last_wave * (splits - 1);
+    // Clusters that would not save a wave stay idle, which leaves more power to the others.
+    clusters = splits > 1 ? min(jobs, most_clusters) : divide_up(jobs, waves);
   }
 
-  __host__ __device__ int tiles() const { return down * across * splits; }
-  int waves() const { return (tiles() - 1) / most_clusters + 1; }
-
-  // The fewest clusters that need no more waves than all would. They leave more power to each.
-  int clusters() const { return (tiles() - 1) / waves() + 1; }
-
-  // An estimate of the time. Fetching costs a tile about as much as 64 more rows and columns would.
-  // Starting and storing it take about 8 steps, and 4 more if it is added into C.
+  // An estimate of the time, fitted to measurements. Fetching costs a tile about as much as 96 more
+  // rows and 64 more columns would. Starting and storing it take about 8 steps, and 3 more if it is
+  // added into C.
   long cost() const {
-    return long{waves()} * (steps + (splits > 1 ? 12 : 8)) * (rows + 64) * (columns + 64);
+    const long all_steps = (waves - 1) * steps + split_steps + waves * 8 + (splits > 1 ? 3 : 0);
+    return all_steps * (rows + 96) * (columns + 64);
   }
 
-  // Calls work(corner, start, is_last) for each of this block's tiles, with its first column and
-  // row, and its first value of k. Tiles run down a band before they go across, so those of one
-  // wave share their operands in L2.
-  template <class Work>
-  __device__ void for_own_tiles(Work work) const {
+  // Tiles run down a band before they go across, so those of one wave share their operands in L2.
+  __device__ int2 corner_of(int tile) const {
     constexpr int band = 8;
-    const int stride = gridDim.x / cluster_blocks;
-    for (int tile = blockIdx.x / cluster_blocks; tile < tiles(); tile += stride) {
-      const int split = splits > 1 ? tile / (down * across) : 0;
-      const int place = tile - split * down * across;
-      const int first = place / (band * across) * band;
-      const int height = min(band, down - first);
-      const int within = place - first * across;
-      const int row = (first + within % height) * cluster_blocks + blockIdx.x % cluster_blocks;
-      const int2 corner = {within / height * columns, row * rows};
-      work(corner, split * steps * depth, tile + stride >= tiles());
+    const int first = tile / (band * across) * band;
+    const int height = min(band, down - first);
+    const int within = tile - first * across;
+    const int x = within / height;
+    const int y = first + within % height;
+    const int rank = blockIdx.x % cluster_blocks;
+    if (side_by_side) return {(x * cluster_blocks + rank) * columns, y * rows};
+    return {x * columns, (y * cluster_blocks + rank) * rows};
+  }
+
+  __device__ Job job_number(int number) const {
+    const bool is_split = splits > 1 && number >= first_split();
+    const int split = is_split ? (number - first_split()) / last_wave : 0;
+    return {corner_of(number - split * last_wave), split * split_steps,
+            is_split ? split_steps : steps, is_split, number + clusters >= jobs};
+  }
+
+  // The number of the last wave's first job.
+  __device__ int first_split() const { return down * across - last_wave; }
+
+  // Calls work(job) for each of this block's jobs. Only the last can be a split.
+  template <class Work>
+  __device__ void for_own_jobs(Work work) const {
+    for (int number = blockIdx.x / cluster_blocks; number < jobs; number += clusters) {
+      work(job_number(number));
     }
   }
+
+ private:
+  static int divide_up(int a, int b) { return (a + b - 1) / b; }
 };
