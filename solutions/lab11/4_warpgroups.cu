@@ -164,7 +164,7 @@ Plan cheapest_plan(int m, int n, int k) {
       for (const bool may_split : {false, true}) {
         const Schedule schedule(m, n, k, kernel.rows, kernel.columns, side_by_side, may_split,
                                 multiprocessors / cluster_blocks);
-        if (!best || schedule.cost() < best->schedule.cost()) best = {kernel, schedule};
+        if (!best || schedule.cost < best->schedule.cost) best = {kernel, schedule};
       }
     }
   }

@@ -28,6 +28,7 @@ struct Schedule {
   int splits;         // of each of those
   int split_steps;
   int jobs, waves, clusters;
+  float cost;  // An estimate of the time, whose constants are fitted to measurements.
 
   // The host does these divisions, since they would delay each block's first fetch.
   Schedule(int m, int n, int k, int rows, int columns, bool side_by_side, bool may_split,
@@ -43,14 +44,18 @@ struct Schedule {
     jobs = down * across + last_wave * (splits - 1);
     // Clusters that would not save a wave stay idle, which leaves more power to the others.
     clusters = splits > 1 ? min(jobs, most_clusters) : divide_up(jobs, waves);
-  }
 
-  // An estimate of the time, fitted to measurements. Fetching costs a tile about as much as 96 more
-  // rows and 64 more columns would. Starting and storing it take about 8 steps, and 3 more if it is
-  // added into C.
-  long cost() const {
-    const long all_steps = (waves - 1) * steps + split_steps + waves * 8 + (splits > 1 ? 3 : 0);
-    return all_steps * (rows + 96) * (columns + 64);
+    // A step waits for the tensor cores or for L2. A box whose rows straddle two lines of L2 costs
+    // twice as much to fetch.
+    const int a = (k % depth == 0 ? 1 : 2) * rows;
+    const int b = (n % depth == 0 ? 1 : 2) * divide_up(columns, depth) * depth;
+    const int fetched = side_by_side ? a / cluster_blocks + b : a + b / cluster_blocks;
+    const int step_cost = max(rows * columns + 6144, 64 * fetched);
+    // Starting and storing a tile take about 8 steps, and more if it is added into C. A last wave
+    // that is full is a little slower than one that is nearly empty.
+    const int last_steps = split_steps + 8 + (splits == 1 ? 0 : waves == 1 ? 2 : 4);
+    const float crowding = 1 + 0.1F * (last_wave * splits) / most_clusters;
+    cost = ((waves - 1) * (steps + 8) + last_steps * crowding) * step_cost;
   }
 
   // Tiles run down a band before they go across, so those of one wave share their operands in L2.
