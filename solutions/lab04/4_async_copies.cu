@@ -22,31 +22,42 @@ __device__ int shift(int y, int x, int width) {
 }
 
 // Starts to fill `tile` from the image, whose pixel (top + k, left) goes to tile[k][its shift].
+// A thread stays in one column of quads, so that its addresses take little arithmetic.
 template <int threads, int rows, int columns>
 __device__ void start_copies(float (&tile)[rows][columns], const float* image, int height,
                              int width, int top, int left) {
+  constexpr int rows_at_once = threads / (columns / 4);
+  const int row = threadIdx.x / (columns / 4);
+  const int column = threadIdx.x % (columns / 4) * 4;
+  if (row >= rows_at_once) return;
+
   if (top >= 0 && top + rows <= height && left >= 3 && left + columns <= width) {
-    constexpr int quads = columns / 4;
+    unsigned pixel = (top + row) * width + left + column;
 #pragma unroll
-    for (unsigned first = 0; first < rows * quads; first += threads) {
-      const unsigned k = first + threadIdx.x;
-      const unsigned pixel = top * width + left + k / quads * width + k % quads * 4;
-      if (k < rows * quads) __pipeline_memcpy_async(&tile[0][0] + 4 * k, &image[pixel & ~3U], 16);
+    for (int k = 0; k < rows; k += rows_at_once, pixel += rows_at_once * width) {
+      if (k + rows_at_once > rows && k + row >= rows) break;
+      __pipeline_memcpy_async(&tile[k + row][column], &image[pixel & ~3U], 16);
     }
-  } else {  // Only the few tiles at the image's border need checks.
-    for (int k = threadIdx.x / 32; k < rows; k += threads / 32) {
-      const int y = top + k;
-      for (int i = threadIdx.x % 32; i < columns; i += 32) {
-        const int x = left - shift(y, left, width) + i;
-        if (y >= 0 && y < height && x >= 0 && x < width) {
-          __pipeline_memcpy_async(&tile[k][i], &image[y * width + x], sizeof(float));
-        } else {
-          tile[k][i] = 0;
-        }
+    return;
+  }
+
+  // Only the tiles at the image's border need checks.
+#pragma unroll 1
+  for (int k = row; k < rows; k += rows_at_once) {
+    const int y = top + k;
+    const int x = left + column - shift(y, left, width);
+    const bool row_exists = y >= 0 && y < height;
+    if (row_exists && x >= 0 && x + 4 <= width) {
+      __pipeline_memcpy_async(&tile[k][column], &image[y * width + x], 16);
+      continue;
+    }
+    *reinterpret_cast<float4*>(&tile[k][column]) = {};
+    for (int i = 0; i < 4; ++i) {
+      if (row_exists && x + i >= 0 && x + i < width) {
+        __pipeline_memcpy_async(&tile[k][column + i], &image[y * width + x + i], sizeof(float));
       }
     }
   }
-  __pipeline_commit();
 }
 
 template <int radius, int threads, int strip>
@@ -60,6 +71,7 @@ __global__ void __launch_bounds__(threads, 512 / threads)
   const int top = blockIdx.y * strip;
   const int left = blockIdx.x * threads;
   start_copies<threads>(tile, image, height, width, top - radius, left - radius);
+  __pipeline_commit();
   __pipeline_wait_prior(0);
   __syncthreads();
 
@@ -83,43 +95,53 @@ __global__ void __launch_bounds__(threads, 512 / threads)
   }
 
   if (left + x >= width) return;
+  float* pixel = &out[top * width + left + x];
 #pragma unroll
-  for (int k = 0; k < strip; ++k) {
-    if (top + k < height) out[(top + k) * width + left + x] = sums[k];
+  for (int k = 0; k < strip; ++k, pixel += width) {
+    if (k < height - top) *pixel = sums[k];
   }
 }
 
-// A thread computes one quad in each of four rows, from pixels that it holds in registers. A
+constexpr int quad_rows = 8;
+
+// A thread computes one quad in each of its rows, from pixels that it holds in registers. A
 // register cannot be chosen at run time, so the shifts must be constants: `remainder` is width % 4.
 template <int remainder>
 __global__ void convolve_3x3(const float* __restrict__ image, float* __restrict__ out, int height,
                              int width) {
-  const int top = blockIdx.y * 4;
+  const int top = blockIdx.y * quad_rows;
   const int left = (blockIdx.x * blockDim.x + threadIdx.x) * 4;
-  const bool inside = top >= 1 && top + 5 <= height && left >= 8 && left + 8 <= width;
 
-  // These are three quads of each of six rows. The thread's own quad is the middle one.
-  __align__(16) float pixels[6][12];
-  if (inside) {
+  // These are three quads of each row. The thread's own quad is the middle one. At the image's
+  // sides, a thread loads with the rest of its warp, and gets some pixels from the wrong row.
+  __align__(16) float pixels[quad_rows + 2][12];
+  const bool can_load_quads =
+      (top - 1) * width + left >= 8 && (top + quad_rows) * width + left + 8 <= height * width;
+  if (can_load_quads) {
 #pragma unroll
-    for (int k = 0; k < 6; ++k) {
+    for (int k = 0; k < quad_rows + 2; ++k) {
       const int first = (top + k - 1) * width + left - shift(k - 1, 0, remainder) - 4;
       const auto* quads = reinterpret_cast<const float4*>(&image[first]);
       for (int i = 0; i < 3; ++i) reinterpret_cast<float4*>(pixels[k])[i] = quads[i];
     }
-  } else {
+  }
+  if (top < 1 || top + quad_rows >= height || left < 8 || left + 8 > width) {
 #pragma unroll
-    for (int k = 0; k < 6; ++k) {
+    for (int k = 0; k < quad_rows + 2; ++k) {
       for (int i = 0; i < 12; ++i) {
         const int y = top + k - 1;
         const int x = left - shift(k - 1, 0, remainder) + i - 4;
-        pixels[k][i] = y >= 0 && y < height && x >= 0 && x < width ? image[y * width + x] : 0;
+        if (y < 0 || y >= height || x < 0 || x >= width) {
+          pixels[k][i] = 0;
+        } else if (!can_load_quads) {
+          pixels[k][i] = image[y * width + x];
+        }
       }
     }
   }
 
 #pragma unroll
-  for (int k = 0; k < 4; ++k) {
+  for (int k = 0; k < quad_rows; ++k) {
     float sums[4] = {};
     for (int j = 0; j < 3; ++j) {
       const int first = 3 + shift(k + j - 1, 0, remainder) - shift(k, 0, remainder);
@@ -129,7 +151,7 @@ __global__ void convolve_3x3(const float* __restrict__ image, float* __restrict_
     }
     const int y = top + k;
     const int x = left - shift(k, 0, remainder);
-    if (inside) {
+    if (y < height && x >= 0 && x + 4 <= width) {
       *reinterpret_cast<float4*>(&out[y * width + x]) = {sums[0], sums[1], sums[2], sums[3]};
     } else {
       for (int c = 0; c < 4; ++c) {
@@ -143,7 +165,8 @@ void launch_3x3(const float* image, float* out, int height, int width) {
   constexpr int threads = 128;
   const std::array kernels = {convolve_3x3<0>, convolve_3x3<1>, convolve_3x3<2>, convolve_3x3<3>};
   const int columns = width % 4 == 0 ? width : width + 3;
-  const dim3 blocks((columns + 4 * threads - 1) / (4 * threads), (height + 3) / 4);
+  const dim3 blocks((columns + 4 * threads - 1) / (4 * threads),
+                    (height + quad_rows - 1) / quad_rows);
   kernels[width % 4]<<<blocks, threads>>>(image, out, height, width);
 }
 
@@ -153,8 +176,8 @@ void launch_tiles(const float* image, float* out, int height, int width, int wan
   if constexpr (radius > 2) {
     if (wanted < radius) return launch_tiles<radius - 1>(image, out, height, width, wanted);
   }
-  constexpr int threads = radius == 2 ? 256 : 128;
-  constexpr int strip = radius == 2 ? 16 : radius <= 6 ? 32 : 48;
+  constexpr int threads = radius == 3 ? 96 : 128;
+  constexpr int strip = radius <= 3 ? 16 : radius <= 6 ? 32 : 48;
   const dim3 blocks((width + threads - 1) / threads, (height + strip - 1) / strip);
   convolve_tiles<radius, threads, strip><<<blocks, threads>>>(image, out, height, width);
 }
