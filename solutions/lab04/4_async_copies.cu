@@ -14,6 +14,8 @@
 
 #include "convolve.h"
 
+constexpr int threads = 128;
+
 __constant__ float weights[max_mask_side * max_mask_side];
 
 // How many pixels after the start of a quad the pixel (y, x) lies. It repeats every 4 rows.
@@ -23,7 +25,7 @@ __device__ int shift(int y, int x, int width) {
 
 // Starts to fill `tile` from the image, whose pixel (top + k, left) goes to tile[k][its shift].
 // A thread stays in one column of quads, so that its addresses take little arithmetic.
-template <int threads, int rows, int columns>
+template <int rows, int columns>
 __device__ void start_copies(float (&tile)[rows][columns], const float* image, int height,
                              int width, int top, int left) {
   constexpr int rows_at_once = threads / (columns / 4);
@@ -60,7 +62,7 @@ __device__ void start_copies(float (&tile)[rows][columns], const float* image, i
   }
 }
 
-template <int radius, int threads, int strip>
+template <int radius, int strip>
 __global__ void __launch_bounds__(threads, 512 / threads)
     convolve_tiles(const float* __restrict__ image, float* __restrict__ out, int height,
                    int width) {
@@ -70,7 +72,7 @@ __global__ void __launch_bounds__(threads, 512 / threads)
   __shared__ __align__(16) float tile[strip + 2 * radius][(columns + 3) / 4 * 4];
   const int top = blockIdx.y * strip;
   const int left = blockIdx.x * threads;
-  start_copies<threads>(tile, image, height, width, top - radius, left - radius);
+  start_copies(tile, image, height, width, top - radius, left - radius);
   __pipeline_commit();
   __pipeline_wait_prior(0);
   __syncthreads();
@@ -162,7 +164,6 @@ __global__ void convolve_3x3(const float* __restrict__ image, float* __restrict_
 }
 
 void launch_3x3(const float* image, float* out, int height, int width) {
-  constexpr int threads = 128;
   const std::array kernels = {convolve_3x3<0>, convolve_3x3<1>, convolve_3x3<2>, convolve_3x3<3>};
   const int columns = width % 4 == 0 ? width : width + 3;
   const dim3 blocks((columns + 4 * threads - 1) / (4 * threads),
@@ -176,10 +177,9 @@ void launch_tiles(const float* image, float* out, int height, int width, int wan
   if constexpr (radius > 2) {
     if (wanted < radius) return launch_tiles<radius - 1>(image, out, height, width, wanted);
   }
-  constexpr int threads = radius == 3 ? 96 : 128;
-  constexpr int strip = radius <= 3 ? 16 : radius <= 6 ? 32 : 48;
+  constexpr int strip = radius == 2 ? 16 : radius <= 6 ? 32 : 48;
   const dim3 blocks((width + threads - 1) / threads, (height + strip - 1) / strip);
-  convolve_tiles<radius, threads, strip><<<blocks, threads>>>(image, out, height, width);
+  convolve_tiles<radius, strip><<<blocks, threads>>>(image, out, height, width);
 }
 
 void convolve(const float* image, const float* mask, float* out, int height, int width,
