@@ -1,7 +1,7 @@
 // The splits of a tile add their sums into C, so the tile must start as zeros.
 //
-// A separate kernel for that would delay the product. Instead, a spare warp of each split
-// clears a share of the tile while the consumers multiply, and then waits for the other splits.
+// A separate kernel for that would delay the product. Instead, a spare warp of each split clears a
+// share of the tile while the consumers multiply, and then waits for the other splits.
 // Waiting for another block is safe only because each block has a multiprocessor of its own.
 #pragma once
 

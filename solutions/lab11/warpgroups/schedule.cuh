@@ -24,11 +24,11 @@ struct Schedule {
   bool side_by_side;  // See ring.cuh.
   int down, across;   // counted in a cluster's tiles
   int steps;          // of a whole tile
-  int last_wave;      // The number of tiles in it.
-  int splits;         // of each of those
+  int last_wave;      // counted in tiles
+  int splits;         // of each tile in the last wave
   int split_steps;
   int jobs, waves, clusters;
-  float cost;  // An estimate of the time, whose constants are fitted to measurements.
+  float cost;
 
   // The host does these divisions, since they would delay each block's first fetch.
   Schedule(int m, int n, int k, int rows, int columns, bool side_by_side, bool may_split,
@@ -44,7 +44,11 @@ struct Schedule {
     jobs = down * across + last_wave * (splits - 1);
     // Clusters that would not save a wave stay idle, which leaves more power to the others.
     clusters = splits > 1 ? min(jobs, most_clusters) : divide_up(jobs, waves);
+    cost = estimate_time(n, k, most_clusters);
+  }
 
+  // Its unit is the time of one sum's step, and its constants are fitted to measurements.
+  float estimate_time(int n, int k, int most_clusters) const {
     // A step waits for the tensor cores or for L2. A box whose rows straddle two lines of L2 costs
     // twice as much to fetch.
     const int a = (k % depth == 0 ? 1 : 2) * rows;
@@ -55,7 +59,7 @@ struct Schedule {
     // that is full is a little slower than one that is nearly empty.
     const int last_steps = split_steps + 8 + (splits == 1 ? 0 : waves == 1 ? 2 : 4);
     const float crowding = 1 + 0.1F * (last_wave * splits) / most_clusters;
-    cost = ((waves - 1) * (steps + 8) + last_steps * crowding) * step_cost;
+    return ((waves - 1) * (steps + 8) + last_steps * crowding) * step_cost;
   }
 
   // Tiles run down a band before they go across, so those of one wave share their operands in L2.
