@@ -51,8 +51,7 @@ struct Epilogue {
 
   // From now on, the warp adds its sums into C, which must first be clear (clearing.cuh).
   __device__ void begin_adding(uint64_t& cleared) {
-    while (!ptx::mbarrier_try_wait_parity(&cleared, 0)) {
-    }
+    wait_for_phase(cleared, 0);
     ptx::fence_proxy_async(ptx::space_global);
     adds = true;
   }

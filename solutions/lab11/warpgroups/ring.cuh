@@ -26,6 +26,11 @@ __device__ bool is_elected() {
   return elected != 0;
 }
 
+__device__ void wait_for_phase(uint64_t& barrier, unsigned parity) {
+  while (!ptx::mbarrier_try_wait_parity(&barrier, parity)) {
+  }
+}
+
 // A turn counts the stages that a thread has passed. A barrier's parity flips once a lap.
 template <int rows, int columns>
 struct alignas(1024) Ring {
@@ -98,7 +103,6 @@ struct alignas(1024) Ring {
 
  private:
   __device__ static void wait(uint64_t* barriers, unsigned turn) {
-    while (!ptx::mbarrier_try_wait_parity(barriers + turn % stages, turn / stages % 2)) {
-    }
+    wait_for_phase(barriers[turn % stages], turn / stages % 2);
   }
 };
