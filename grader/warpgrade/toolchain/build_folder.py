@@ -95,8 +95,11 @@ class BuildFolder:
         """Starts what a grading needs besides its judge, so that an empty cache fills on all cores.
         A failure shows again when the part is asked for."""
         pool.submit(self.runner, builder)
-        pool.submit(builder.caller, self.assignment)
+        pool.submit(self._caller, builder)
         pool.submit(builder.library_flags, checked)
+
+    def _caller(self, builder: Builder) -> Path:
+        return self._program(builder, "caller", lambda: builder.caller(self.assignment))
 
     def _program(self, builder: Builder, name: str, find: Callable[[], Path]) -> Path:
         """Finding one in the cache takes milliseconds, so a grading does that once."""
@@ -154,7 +157,7 @@ class BuildFolder:
 
     def link(self, builder: Builder, variant: Variant = "plain") -> None:
         unit, jail = self.unit(variant), self.build_jail(builder)
-        caller = builder.caller(self.assignment)
+        caller = self._caller(builder)
         flags = builder.library_flags(unit.checked)
         for each in builder.extensions([unit.output, caller]):  # A run cannot read the cache.
             flags.append(str(shutil.copy(each, self._build_folder / f"{variant}-{each.name}")))
